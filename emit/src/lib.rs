@@ -1,0 +1,1 @@
+//! Assembly text and ELF objects for AMD GCN and RDNA.

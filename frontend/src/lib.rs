@@ -1,0 +1,1 @@
+//! The reader and the checked IR of the rgcn shader compiler.

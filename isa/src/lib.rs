@@ -1,0 +1,1 @@
+//! Processors, opcodes and instruction encodings of AMD GCN and RDNA.

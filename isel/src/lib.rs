@@ -1,0 +1,1 @@
+//! The selection DAG and instruction selection of rgcn.

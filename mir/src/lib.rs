@@ -1,0 +1,1 @@
+//! The machine IR of the rgcn shader compiler.

@@ -1,0 +1,1 @@
+//! IR clean-up that comes before instruction selection in rgcn.

@@ -1,0 +1,1 @@
+//! Scheduling, wait counters and hazards in rgcn.

@@ -1,0 +1,1 @@
+//! An LLVM IR interpreter and a wave simulator for AMD GCN and RDNA.

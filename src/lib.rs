@@ -1,0 +1,1 @@
+//! A shader compiler back end: LLVM IR in, AMD GCN and RDNA code out.

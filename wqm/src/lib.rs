@@ -1,0 +1,1 @@
+//! Execution masks and whole quad mode in rgcn.
