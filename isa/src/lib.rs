@@ -6,6 +6,7 @@ mod mods;
 mod occupancy;
 mod op;
 mod operand;
+mod parts;
 mod processor;
 mod target;
 mod triple;
@@ -14,6 +15,9 @@ pub use inst::{Form, Inst};
 pub use mods::*;
 pub use op::*;
 pub use operand::Operand;
+pub use parts::{
+    Compare, CompareType, CompareUnit, Condition, ImageKind, ImageParts, MemoryFamily,
+};
 pub use processor::{Generation, PROCESSORS, Processor, ProcessorError, Traits};
 pub use target::{FeatureWarning, Features, Setting, Target};
 pub use triple::{Os, TripleError};

@@ -1,26 +1,43 @@
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(u16)]
-pub enum Op {
-    SNop,
-    SEndpgm,
-    VMovB32,
-    SMovB32,
-}
-impl Op {
-    pub fn max_uses(self) -> usize {
-        18
-    }
-    pub fn has_e64(self) -> bool {
-        false
-    }
-}
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum MemoryFamily {
+//! Operations and what the tables in `ops/` say about them.
+
+use bitflags::bitflags;
+
+use crate::parts::{Compare, CompareType, CompareUnit, Condition, ImageKind, ImageParts, Parts};
+use crate::{Generation, Inst, Target, Traits};
+
+include!(concat!(env!("OUT_DIR"), "/ops.rs"));
+
+/// An encoding family. A few VALU operations change theirs between generations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Format {
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    Smem,
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    Vop3p,
+    /// Interpolation straight from LDS, before gfx11.
+    Vintrp,
+    /// Interpolation between registers, from gfx11.
+    Vinterp,
+    /// gfx11's loads of parameters from LDS.
+    Ldsdir,
+    Ds,
     Buffer,
+    Tbuffer,
     Flat,
     Global,
     Scratch,
+    Image,
+    Export,
 }
+
+/// How an operand's bits are read. This fixes its size and the meaning of constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     B16,
@@ -31,13 +48,338 @@ pub enum Type {
     PackedB16,
     PackedF16,
     PackedBf16,
+    /// A literal is zero-extended.
     B64,
+    /// A literal is sign-extended.
     I64,
+    /// A literal is the high half.
     F64,
+    B96,
+    B128,
+    B256,
+    B512,
+    /// One bit for each lane.
     Mask,
+    /// Its size depends on the modifiers or the target.
+    Any,
 }
+
 impl Type {
-    pub fn constant_bits(self) -> u32 {
-        32
+    /// The registers it takes, if that is fixed.
+    #[inline]
+    pub const fn dwords(self, target: &Target) -> Option<u32> {
+        Some(match self {
+            Type::B64 | Type::I64 | Type::F64 => 2,
+            Type::B96 => 3,
+            Type::B128 => 4,
+            Type::B256 => 8,
+            Type::B512 => 16,
+            Type::Mask => target.mask_dwords(),
+            Type::Any => return None,
+            _ => 1,
+        })
+    }
+
+    /// Whether a source of this type takes `neg` and `abs`.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(
+            self,
+            Type::F16 | Type::Bf16 | Type::F32 | Type::F64 | Type::PackedF16 | Type::PackedBf16
+        )
+    }
+
+    #[inline]
+    pub const fn is_16_bit(self) -> bool {
+        matches!(self, Type::B16 | Type::F16 | Type::Bf16)
+    }
+
+    #[inline]
+    pub const fn is_64_bit(self) -> bool {
+        matches!(self, Type::B64 | Type::I64 | Type::F64)
+    }
+
+    #[inline]
+    pub const fn is_packed(self) -> bool {
+        matches!(self, Type::PackedB16 | Type::PackedF16 | Type::PackedBf16)
+    }
+
+    /// How many bits of a constant it reads.
+    #[inline]
+    pub const fn constant_bits(self, target: &Target) -> u32 {
+        match self {
+            _ if self.is_16_bit() => 16,
+            _ if self.is_64_bit() => 64,
+            Type::Mask => target.wave_size(),
+            _ => 32,
+        }
+    }
+
+    /// The literal from which this type reads `bits`, if there is one that every generation reads alike.
+    #[inline]
+    pub const fn literal_for(self, bits: u64, target: &Target) -> Option<u32> {
+        match self.constant_bits(target) {
+            16 => Some(bits as u16 as u32),
+            32 => Some(bits as u32),
+            _ if matches!(self, Type::F64) && bits as u32 == 0 => Some((bits >> 32) as u32),
+            _ if !matches!(self, Type::F64) && bits < 1 << 31 => Some(bits as u32),
+            _ => None,
+        }
+    }
+}
+
+/// Where an operand may be, in the operation's most general encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum File {
+    /// Nowhere: it must be `OFF`.
+    None,
+    Any,
+    Vector,
+    /// A scalar register or, for a source, a constant.
+    Scalar,
+    Literal,
+}
+
+/// What one operand of an operation accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub ty: Type,
+    pub file: File,
+}
+
+impl Slot {
+    pub const NONE: Slot = Slot { ty: Type::Any, file: File::None };
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Props: u32 {
+        /// Its first two sources can change places. See also [`Op::swapped`].
+        const COMMUTES = 1 << 0;
+        const READS_SCC = 1 << 1;
+        const WRITES_SCC = 1 << 2;
+        /// A scalar operation that reads `exec` without naming it. See also [`Op::reads_exec`].
+        const READS_EXEC = 1 << 3;
+        const WRITES_EXEC = 1 << 4;
+        const READS_VCC = 1 << 5;
+        const READS_M0 = 1 << 6;
+        const WRITES_M0 = 1 << 7;
+        /// Its last source is the same register as its result.
+        const ACCUMULATES = 1 << 8;
+        /// It reads, or keeps part of, the old value of its result.
+        const MERGES = 1 << 9;
+        /// Its result must not overlap a source.
+        const SEPARATE = 1 << 10;
+        const IGNORES_EXEC = 1 << 11;
+        /// It runs on the transcendental unit.
+        const TRANS = 1 << 12;
+        const LOADS = 1 << 13;
+        const STORES = 1 << 14;
+        const ATOMIC = 1 << 15;
+        /// It takes a sampler.
+        const SAMPLES = 1 << 16;
+        /// A DS access to two addresses.
+        const PAIR = 1 << 17;
+        /// It works only on GDS.
+        const GDS = 1 << 18;
+        /// Its immediate is a branch offset.
+        const BRANCH = 1 << 19;
+        /// It never goes on to the next instruction.
+        const JUMPS = 1 << 20;
+        /// It does something that its operands and the other properties do not show.
+        const EFFECTS = 1 << 21;
+        /// It takes `neg` and `abs` although its sources are not floats.
+        const SIGNS = 1 << 22;
+        /// Each source is a half or a single, as `op_sel_hi` says; `neg_hi` is `abs`.
+        const MIX = 1 << 23;
+        const MATRIX = 1 << 24;
+        /// It has an immediate that is not a branch offset.
+        const IMM = 1 << 25;
+        /// It has no VOP3 twin.
+        const SHORT_ONLY = 1 << 26;
+        const CLAMP = 1 << 27;
+        const OMOD = 1 << 28;
+        /// It takes `op_sel` before gfx11. See [`Op::takes_op_sel`].
+        const OP_SEL = 1 << 29;
+        const SDWA = 1 << 30;
+        const DPP = 1 << 31;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Info {
+    props: Props,
+    format: Format,
+    def_count: u8,
+    use_count: u8,
+    defs: [Slot; 2],
+    uses: [Slot; 4],
+}
+
+/// An operation's own encoding in one generation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Opcode {
+    pub format: Format,
+    pub number: u16,
+}
+
+impl Op {
+    #[inline]
+    const fn info(self) -> &'static Info {
+        &INFO[self as usize]
+    }
+
+    /// Its format on gfx10, or on the newest generation that has it.
+    #[inline]
+    pub const fn format(self) -> Format {
+        self.info().format
+    }
+
+    #[inline]
+    pub const fn props(self) -> Props {
+        self.info().props
+    }
+
+    /// Whether it has any of `props`.
+    #[inline]
+    pub const fn is(self, props: Props) -> bool {
+        self.props().intersects(props)
+    }
+
+    /// Its results. An atomic's is optional, and `v_cmpx` has none from gfx10.
+    #[inline]
+    pub fn defs(self) -> &'static [Slot] {
+        &self.info().defs[..self.info().def_count as usize]
+    }
+
+    /// Its sources; for vector memory, only the stored data.
+    #[inline]
+    pub fn uses(self) -> &'static [Slot] {
+        &self.info().uses[..self.info().use_count as usize]
+    }
+
+    /// How many sources an [`Inst`] of this operation can have.
+    #[inline]
+    pub const fn max_uses(self) -> usize {
+        match self.format() {
+            Format::Buffer | Format::Tbuffer => 4,
+            Format::Flat | Format::Global | Format::Scratch => 3,
+            Format::Image => Inst::MAX_OPERANDS - 1,
+            _ => self.info().use_count as usize,
+        }
+    }
+
+    #[inline]
+    pub const fn opcode(self, generation: Generation) -> Option<Opcode> {
+        OPCODES[self as usize][generation as usize]
+    }
+
+    const fn spelling(self, column: usize) -> &'static str {
+        let (start, length) = NAMES[self as usize][column];
+        NAME_TEXT.split_at(start as usize).1.split_at(length as usize).0
+    }
+
+    /// Its mnemonic in `generation`, without a suffix such as `_e32`.
+    #[inline]
+    pub const fn name_in(self, generation: Generation) -> &'static str {
+        self.spelling(generation as usize)
+    }
+
+    /// The mnemonic that its variant is named after.
+    #[inline]
+    pub const fn name(self) -> &'static str {
+        self.spelling(Generation::COUNT)
+    }
+
+    /// The operation that gives the same result with sources 0 and 1 exchanged. The target may lack it.
+    #[inline]
+    pub fn swapped(self) -> Option<Op> {
+        if self.is(Props::COMMUTES) {
+            return Some(self);
+        }
+        match self.as_compare() {
+            Some(compare) if compare.unit != CompareUnit::ScalarImm => compare.swapped().op(),
+            _ => SWAPS[self as usize],
+        }
+    }
+
+    /// Whether it is a VOP1, VOP2, VOPC or VOP3 operation with a VOP3 encoding.
+    #[inline]
+    pub const fn has_e64(self) -> bool {
+        matches!(self.format(), Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3)
+            && !self.is(Props::SHORT_ONLY)
+    }
+
+    /// Scalar ALU and program control.
+    #[inline]
+    pub const fn is_salu(self) -> bool {
+        (self.format() as u8) < Format::Smem as u8
+    }
+
+    #[inline]
+    pub const fn is_smem(self) -> bool {
+        matches!(self.format(), Format::Smem)
+    }
+
+    /// Vector ALU, interpolation included.
+    #[inline]
+    pub const fn is_valu(self) -> bool {
+        self.format() as u8 >= Format::Vop1 as u8 && self.format() as u8 <= Format::Vinterp as u8
+    }
+
+    #[inline]
+    pub const fn is_ds(self) -> bool {
+        matches!(self.format(), Format::Ds)
+    }
+
+    /// Buffer, flat, global, scratch and image operations.
+    #[inline]
+    pub const fn is_vmem(self) -> bool {
+        self.format() as u8 >= Format::Buffer as u8 && self.format() as u8 <= Format::Image as u8
+    }
+
+    /// Whether it depends on `exec` without naming it.
+    #[inline]
+    pub const fn reads_exec(self) -> bool {
+        if self.format() as u8 <= Format::Smem as u8 {
+            self.is(Props::READS_EXEC)
+        } else {
+            !self.is(Props::IGNORES_EXEC)
+        }
+    }
+
+    /// Whether source `index` takes `neg` and `abs`.
+    #[inline]
+    pub fn takes_signs(self, index: usize) -> bool {
+        let is_signed =
+            |slot: &Slot| slot.ty.is_float() || (self.is(Props::SIGNS) && slot.ty != Type::Mask);
+        let is_accumulator = index == 2 && self.is(Props::ACCUMULATES);
+        self.is_valu()
+            && !self.is(Props::SHORT_ONLY)
+            && !is_accumulator
+            && self.uses().get(index).is_some_and(is_signed)
+    }
+
+    /// Whether its 16-bit operands can be high halves.
+    pub fn takes_op_sel(self, target: &Target) -> bool {
+        match self.opcode(target.generation()).map(|opcode| opcode.format) {
+            Some(Format::Vop3p | Format::Vinterp) => true,
+            _ if target.has_true16_encoding() => {
+                self.is(Props::OP_SEL)
+                    || self.defs().iter().chain(self.uses()).any(|slot| slot.ty.is_16_bit())
+            }
+            Some(Format::Vop3) => self.is(Props::OP_SEL) && target.since(Generation::Gfx9),
+            _ => false,
+        }
+    }
+}
+
+impl Target {
+    /// Whether this processor has the operation.
+    #[inline]
+    pub fn has(&self, op: Op) -> bool {
+        let is_optional = matches!(self.generation(), Generation::Gfx9 | Generation::Gfx10);
+        op.opcode(self.generation()).is_some()
+            && (!is_optional || self.has_trait(NEEDS[op as usize]))
     }
 }

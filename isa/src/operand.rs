@@ -108,7 +108,7 @@ impl Operand {
     /// A packed operand counts as 32 bits wide: a constant fills its low half, or both if it is a negative integer.
     #[inline]
     pub fn inline(bits: u64, ty: Type, target: &Target) -> Option<Operand> {
-        let unused = 64 - ty.constant_bits();
+        let unused = 64 - ty.constant_bits(target);
         let integer = Operand::int((bits << unused) as i64 >> unused);
         if integer.is_some() || ty == Type::B16 || ty == Type::Mask {
             return integer;
