@@ -21,7 +21,7 @@
 //! A vector memory atomic returns the old value if it has a result. For buffers and images that result starts at the
 //! same register as the stored data. A load may name its own result as "stored data", to show that it keeps part of it.
 //!
-//! Other instructions that keep part of their destination ([`Props::MERGES`], DPP, SDWA that preserves) have no
+//! Other instructions that keep part of their destination ([`Props::MERGES`](crate::Props::MERGES), DPP, SDWA that preserves) have no
 //! operand for its old value. [`Inst::new`] drops one that follows their sources.
 
 use crate::{Mods, Op, Operand};
@@ -109,6 +109,11 @@ impl Inst {
     #[inline]
     pub fn operands(&self) -> &[Operand] {
         &self.operands[..self.count as usize]
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self) -> &mut [Operand] {
+        &mut self.operands[..self.count as usize]
     }
 
     #[inline]

@@ -1,6 +1,8 @@
 //! Processors, opcodes and instruction encodings of AMD GCN and RDNA.
 
 mod capabilities;
+mod codec;
+pub mod dual;
 pub mod inst;
 mod mods;
 mod occupancy;
@@ -8,9 +10,15 @@ mod op;
 mod operand;
 mod parts;
 mod processor;
+mod registers;
+mod shape;
+mod shrink;
+mod syntax;
 mod target;
 mod triple;
+mod wait;
 
+pub use codec::{DecodeError, Encoded, Illegal, decode};
 pub use inst::{Form, Inst};
 pub use mods::*;
 pub use op::*;
@@ -19,5 +27,7 @@ pub use parts::{
     Compare, CompareType, CompareUnit, Condition, ImageKind, ImageParts, MemoryFamily,
 };
 pub use processor::{Generation, PROCESSORS, Processor, ProcessorError, Traits};
+pub use syntax::*;
 pub use target::{FeatureWarning, Features, Setting, Target};
 pub use triple::{Os, TripleError};
+pub use wait::{Waitcnt, depctr};

@@ -2,6 +2,8 @@
 
 use bitflags::bitflags;
 
+use crate::{Generation, Target};
+
 /// An instruction's modifiers. `None` stands for the default of whichever kind its format has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mods {
@@ -245,6 +247,10 @@ pub enum Unused {
     Preserve,
 }
 
+impl Unused {
+    pub const ALL: [Unused; 3] = [Unused::Pad, Unused::SignExtend, Unused::Preserve];
+}
+
 /// Sub-dword addressing. An integer source's `sext` is its bit of [`Valu::neg`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sdwa {
@@ -293,6 +299,20 @@ impl Dpp {
             masks: row_mask << 4 | bank_mask & 15,
             flags: DppFlags::from_bits_retain(bound_ctrl as u8),
         }
+    }
+
+    pub fn is_valid(self, target: &Target) -> bool {
+        let control_exists = match self.control {
+            Dpp::ROW_SHL | Dpp::ROW_SHR | Dpp::ROW_ROR => false,
+            ..Dpp::WAVE_SHL1 | Dpp::ROW_MIRROR | Dpp::ROW_HALF_MIRROR => true,
+            Dpp::WAVE_SHL1 | Dpp::WAVE_ROL1 | Dpp::WAVE_SHR1 | Dpp::WAVE_ROR1 => {
+                target.has_dpp_broadcast()
+            }
+            Dpp::ROW_BCAST15 | Dpp::ROW_BCAST31 => target.has_dpp_broadcast(),
+            Dpp::ROW_SHARE..0x170 => target.has_dpp_row_share(),
+            _ => false,
+        };
+        control_exists && (target.has_dpp8() || !self.flags.contains(DppFlags::FETCH_INACTIVE))
     }
 
     pub const fn row_mask(self) -> u8 {
@@ -398,7 +418,9 @@ pub struct Memory {
     pub offset: i32,
     pub cache: Cache,
     /// A typed buffer's format in the target's numbering; before gfx10, `dfmt | nfmt << 4`.
+    /// For a scalar prefetch or probe, its immediate.
     pub format: u8,
+    /// On a gfx9 scalar access, `Offen` keeps an offset of zero beside the SGPR one.
     pub addressing: Addressing,
     pub delivery: Delivery,
 }
@@ -510,6 +532,17 @@ impl Export {
     pub const PRIMITIVE: u8 = 20;
     pub const DUAL_SOURCE0: u8 = 21;
     pub const PARAM0: u8 = 32;
+
+    /// Whether the processor has the export target with this number.
+    pub fn is_target(number: u8, target: &Target) -> bool {
+        match number {
+            Export::MRT0..=Export::MRTZ | Export::POS0..=15 => true,
+            16 | Export::PRIMITIVE => target.since(Generation::Gfx10),
+            Export::DUAL_SOURCE0 | 22 => target.since(Generation::Gfx11),
+            Export::NULL | Export::PARAM0..=63 => !target.since(Generation::Gfx11),
+            _ => false,
+        }
+    }
 }
 
 /// For `v_interp_*` and the LDS parameter loads.

@@ -1,0 +1,393 @@
+//! Instructions to bytes and back. Each format's bit layout is written once and serves both ways.
+
+mod image;
+mod memory;
+mod numbering;
+mod scalar;
+mod vector;
+
+use crate::{File, Form, Format, Generation, Inst, Mods, Op, Opcode, Operand, Slot, Target};
+
+/// Why an instruction cannot be encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct Illegal {
+    pub reason: &'static str,
+    /// The operand at fault, or `OFF`.
+    pub operand: Operand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecodeError {
+    #[error("the instruction is cut short")]
+    Truncated,
+    #[error("invalid instruction encoding")]
+    Invalid,
+}
+
+/// Some bits of an instruction, all in one dword. A generation that lacks a field has one of no width.
+#[derive(Clone, Copy)]
+struct Field {
+    first: u8,
+    width: u8,
+}
+
+const fn bits(first: u8, last: u8) -> Field {
+    Field { first, width: last - first + 1 }
+}
+
+const fn bit(index: u8) -> Field {
+    bits(index, index)
+}
+
+const ABSENT: Field = Field { first: 0, width: 0 };
+
+/// The top bits of the first dword, which tell the format.
+const TAG: Field = bits(26, 31);
+
+impl Field {
+    const fn mask(self) -> u32 {
+        ((1u64 << self.width) - 1) as u32
+    }
+
+    const fn exists(self) -> bool {
+        self.width != 0
+    }
+}
+
+/// Room for the longest instruction, rounded up so that a field's dword needs no bounds check.
+type Words = [u32; 8];
+
+/// The bytes of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoded {
+    words: Words,
+    dwords: usize,
+}
+
+impl Encoded {
+    pub fn words(&self) -> &[u32] {
+        &self.words[..self.dwords]
+    }
+
+    #[inline]
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        // A copy of fixed length is much faster than one of the exact length.
+        let end = out.len() + 4 * self.dwords;
+        out.extend_from_slice(self.words.map(u32::to_le_bytes).as_flattened());
+        out.truncate(end);
+    }
+}
+
+/// Fills in fields. It remembers the first fault and carries on, so that a format reads as a plain list of them.
+struct Writer<'a> {
+    target: &'a Target,
+    inst: &'a Inst,
+    out: Encoded,
+    has_literal: bool,
+    fault: Option<Illegal>,
+}
+
+impl Writer<'_> {
+    #[cold]
+    fn reject(&mut self, operand: Operand, reason: &'static str) {
+        self.fault.get_or_insert(Illegal { reason, operand });
+    }
+
+    #[inline(always)]
+    fn require(&mut self, holds: bool, reason: &'static str) {
+        if !holds {
+            self.reject(Operand::OFF, reason);
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, field: Field, value: impl Into<u32>) {
+        let value = value.into();
+        self.require(
+            value <= field.mask(),
+            "a modifier or operand is out of range, or not supported on this GPU",
+        );
+        self.out.words[field.first as usize / 32] |= (value & field.mask()) << (field.first % 32);
+    }
+
+    fn put_offset(&mut self, field: Field, offset: i32, signed: bool) {
+        let half = (field.mask() / 2) as i32;
+        let fits = if signed {
+            (-half - 1..=half).contains(&offset)
+        } else {
+            offset as u32 <= field.mask()
+        };
+        self.require(fits, "the offset is out of range");
+        self.put(field, offset as u32 & field.mask());
+    }
+
+    #[inline(always)]
+    fn append(&mut self, word: u32) {
+        self.out.words[self.out.dwords % 8] = word;
+        self.out.dwords += 1;
+    }
+
+    /// The number of the first VGPR of a range of `dwords`.
+    #[inline(always)]
+    fn vgpr(&mut self, operand: Operand, dwords: Option<u32>) -> u32 {
+        if !operand.is_vgpr() {
+            self.reject(operand, "expected a VGPR");
+        } else if dwords.is_some_and(|dwords| dwords != operand.dwords()) {
+            self.reject(operand, "the register range has the wrong size");
+        } else if operand.indices().end > Operand::INDICES {
+            self.reject(operand, "register index is out of range");
+        }
+        operand.number()
+    }
+
+    /// The hardware's number for a scalar register or a constant.
+    #[inline(always)]
+    fn scalar(&mut self, operand: Operand, dwords: Option<u32>) -> u32 {
+        let generation = self.target.generation();
+        let Some(code) = numbering::code(operand.index(), generation) else {
+            let is_other_kind = operand.is_vgpr() || operand.is_off();
+            self.reject(
+                operand,
+                if is_other_kind {
+                    "expected a scalar operand"
+                } else {
+                    "not available on this GPU"
+                },
+            );
+            return 0;
+        };
+        if operand.is_scalar_register() {
+            let size = operand.dwords();
+            if dwords.is_some_and(|dwords| dwords != size) {
+                self.reject(operand, "the register range has the wrong size");
+            } else if size > 1 && code % size.next_power_of_two().min(4) != 0 {
+                self.reject(operand, "invalid register alignment");
+            } else if size > 1
+                && numbering::code(operand.index() + size - 1, generation) != Some(code + size - 1)
+            {
+                self.reject(operand, "register index is out of range");
+            }
+        }
+        self.has_literal |= operand.is_literal();
+        code
+    }
+
+    /// Like [`scalar`](Self::scalar), where constants cannot stand.
+    #[inline(always)]
+    fn sgpr(&mut self, operand: Operand, dwords: Option<u32>) -> u32 {
+        let code = self.scalar(operand, dwords);
+        if code >= 128 {
+            self.reject(operand, "expected a scalar register");
+        }
+        code % 128
+    }
+
+    /// The nine-bit code of a source.
+    #[inline(always)]
+    fn source(&mut self, operand: Operand, slot: Slot) -> u32 {
+        let dwords = slot.ty.dwords(self.target);
+        match slot.file {
+            File::Any | File::Vector if operand.is_vgpr() => 256 + self.vgpr(operand, dwords),
+            File::Vector if operand != Operand::LDS_DIRECT => self.vgpr(operand, dwords),
+            File::Literal if !operand.is_literal() => {
+                self.reject(operand, "expected a literal");
+                0
+            }
+            _ => self.scalar(operand, dwords),
+        }
+    }
+
+    /// The eight-bit code of a result.
+    #[inline(always)]
+    fn result(&mut self, operand: Operand, slot: Slot) -> u32 {
+        let dwords = slot.ty.dwords(self.target);
+        if slot.file == File::Vector {
+            self.vgpr(operand, dwords)
+        } else {
+            self.sgpr(operand, dwords)
+        }
+    }
+}
+
+struct Reader<'a> {
+    target: &'a Target,
+    words: Words,
+    dwords: usize,
+}
+
+impl Reader<'_> {
+    #[inline(always)]
+    fn get(&self, field: Field) -> u32 {
+        self.words[field.first as usize / 32] >> (field.first % 32) & field.mask()
+    }
+
+    fn flag(&self, field: Field) -> bool {
+        self.get(field) != 0
+    }
+
+    fn signed(&self, field: Field) -> i32 {
+        let unused = 32 - u32::from(field.width);
+        (self.get(field) << unused) as i32 >> unused
+    }
+
+    fn next_word(&mut self) -> u32 {
+        self.dwords += 1;
+        self.words[self.dwords - 1]
+    }
+
+    fn op(&self, format: Format, number: u32) -> Option<Op> {
+        numbering::op(Opcode { format, number: number as u16 }, self.target)
+    }
+
+    fn vgpr(&self, field: Field, dwords: u32) -> Operand {
+        Operand::vgpr(self.get(field), dwords)
+    }
+
+    /// The operand with a nine-bit code. Only storage takes the size.
+    fn operand(&self, code: u32, dwords: u32) -> Option<Operand> {
+        let operand = Operand::at(numbering::index(code, self.target.generation())?, 1);
+        Some(if operand.is_vgpr() || operand.is_scalar_register() {
+            operand.with_dwords(dwords)
+        } else {
+            operand
+        })
+    }
+
+    fn source(&self, code: u32, slot: Slot) -> Option<Operand> {
+        self.operand(code, slot.ty.dwords(self.target).unwrap_or(1))
+    }
+
+    fn result(&self, code: u32, slot: Slot) -> Option<Operand> {
+        self.source(if slot.file == File::Vector { 256 + code } else { code }, slot)
+    }
+
+    fn inst(&mut self) -> Option<Inst> {
+        use Generation::*;
+        match (self.get(TAG), self.target.generation()) {
+            (0x00..=0x1f, _) => vector::decode_short(self),
+            (0x20..=0x2f, _) => scalar::decode_alu(self),
+            (0x30 | 0x31, Gfx6 | Gfx7) | (0x30, Gfx8 | Gfx9) | (0x3d, _) => {
+                scalar::decode_memory(self)
+            }
+            (0x31, Gfx8 | Gfx9) | (0x3e, _) => memory::decode_export(self),
+            (0x32, Gfx11 | Gfx11_5 | Gfx12) => vector::decode_dual(self),
+            (0x35, Gfx8 | Gfx9) | (0x32, _) => vector::decode_vintrp(self),
+            (0x34 | 0x39, Gfx12) | (0x3c, _) => image::decode(self),
+            (0x33..=0x35, _) => vector::decode_long(self),
+            (0x36, _) => memory::decode_ds(self),
+            (0x37 | 0x3b, _) => memory::decode_flat(self),
+            (0x31 | 0x38 | 0x3a, _) => memory::decode_buffer(self),
+            _ => None,
+        }
+    }
+}
+
+/// The instruction at the start of `bytes`, and its size.
+///
+/// Before gfx10 the encoding does not say how many addresses an image instruction has: it gets the fewest possible.
+pub fn decode(bytes: &[u8], target: &Target) -> Result<(Inst, usize), DecodeError> {
+    let mut reader = Reader { target, words: [0; 8], dwords: 1 };
+    for (word, chunk) in reader.words.iter_mut().zip(bytes.as_chunks().0) {
+        *word = u32::from_le_bytes(*chunk);
+    }
+    let mut inst = reader.inst();
+    if let Some(inst) = inst.as_mut().filter(|inst| inst.has_literal()) {
+        inst.literal = reader.next_word();
+    }
+    if 4 * reader.dwords > bytes.len() {
+        return Err(DecodeError::Truncated);
+    }
+    // What the encoder refuses, or would write at another length, is no instruction.
+    let is_legal =
+        |inst: &Inst| inst.encoded(target).is_ok_and(|again| again.dwords == reader.dwords);
+    inst.filter(is_legal).map(|inst| (inst, 4 * reader.dwords)).ok_or(DecodeError::Invalid)
+}
+
+impl Inst {
+    /// Appends the instruction's bytes, after checking that the target can encode it.
+    #[inline]
+    pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> Result<(), Illegal> {
+        self.encoded(target).map(|encoded| encoded.append_to(out))
+    }
+
+    pub fn encoded(&self, target: &Target) -> Result<Encoded, Illegal> {
+        let Some(opcode) = self
+            .op
+            .opcode(target.generation())
+            .filter(|_| target.has(self.op))
+            .or(self.dual_opcode())
+        else {
+            return Err(Illegal {
+                reason: "instruction not supported on this GPU",
+                operand: Operand::OFF,
+            });
+        };
+        let out = Encoded { words: [0; 8], dwords: 1 };
+        let w = &mut Writer { target, inst: self, out, has_literal: false, fault: None };
+        let number = u32::from(opcode.number);
+        match opcode.format {
+            _ if matches!(self.form, Form::Dual(_)) => vector::encode_dual(w),
+            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
+                scalar::encode_alu(w, opcode)
+            }
+            Format::Smem => scalar::encode_memory(w, number),
+            Format::Vintrp => vector::encode_vintrp(w, number),
+            Format::Vop3 if self.op.format() == Format::Vintrp => {
+                vector::encode_long_vintrp(w, number)
+            }
+            Format::Vop1 | Format::Vop2 | Format::Vopc if self.form == Form::Native => {
+                vector::encode_short(w, opcode)
+            }
+            Format::Vop1
+            | Format::Vop2
+            | Format::Vopc
+            | Format::Vop3
+            | Format::Vop3p
+            | Format::Vinterp => {
+                vector::encode_long(w, opcode);
+            }
+            Format::Ldsdir => memory::encode_lds_direct(w, number),
+            Format::Ds => memory::encode_ds(w, number),
+            Format::Buffer | Format::Tbuffer => memory::encode_buffer(w, opcode),
+            Format::Flat | Format::Global | Format::Scratch => memory::encode_flat(w, opcode),
+            Format::Image => image::encode(w, number),
+            Format::Export => memory::encode_export(w),
+        }
+        if w.has_literal {
+            w.append(self.literal);
+        }
+        w.fault.map_or(Ok(w.out), Err)
+    }
+
+    /// Stands in for an operation that exists only as half of a pair.
+    fn dual_opcode(&self) -> Option<Opcode> {
+        matches!(self.form, Form::Dual(_)).then_some(Opcode { format: Format::Vop2, number: 0 })
+    }
+
+    /// The size in bytes of a legal instruction. A literal is its last dword.
+    #[inline]
+    pub fn size(&self, target: &Target) -> u32 {
+        let format =
+            self.op.opcode(target.generation()).map_or(self.op.format(), |opcode| opcode.format);
+        let dwords = match format {
+            Format::Sop1
+            | Format::Sop2
+            | Format::Sopk
+            | Format::Sopc
+            | Format::Sopp
+            | Format::Ldsdir => 1,
+            Format::Smem if !target.since(Generation::Gfx8) => {
+                1 + u32::from(self.mods.memory().offset >= 1024)
+            }
+            Format::Vop1 | Format::Vop2 | Format::Vopc if self.form == Form::Native => 1,
+            Format::Vintrp if !vector::is_long_vintrp(self) => 1,
+            Format::Image => image::dwords(self, target),
+            _ if self.op.is_vmem() && target.since(Generation::Gfx12) => 3,
+            _ => 2,
+        };
+        let has_extra = self.has_literal()
+            || matches!(self.mods, Mods::Sdwa(..) | Mods::Dpp(..) | Mods::Dpp8(..));
+        4 * (dwords + u32::from(has_extra))
+    }
+}

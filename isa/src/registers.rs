@@ -1,0 +1,100 @@
+//! The registers that an instruction reads and writes, named or not.
+
+use crate::{Delivery, Format, Generation, Inst, Mods, Op, Operand, Props, Target, Unused, Valu};
+
+impl Inst {
+    /// Whether the old value of its first result matters, beyond the lanes that are off.
+    #[inline]
+    pub fn merges(&self) -> bool {
+        match self.mods {
+            Mods::None => self.op.is(Props::MERGES),
+            Mods::Sdwa(_, sdwa) => sdwa.unused == Unused::Preserve && self.def(0).is_vgpr(),
+            Mods::Dpp(..) | Mods::Dpp8(..) => self.def(0).is_vgpr(),
+            mods => self.op.is(Props::MERGES) || mods.valu().op_sel() & Valu::DST_HIGH != 0,
+        }
+    }
+
+    /// Whether it reads `m0` without naming it.
+    #[inline]
+    pub fn reads_m0(&self, target: &Target) -> bool {
+        self.op.is(Props::READS_M0)
+            || match self.mods {
+                Mods::Memory(memory) => memory.delivery == Delivery::Lds,
+                Mods::Export(export) => export.row,
+                mods => {
+                    self.op.is_ds()
+                        && (mods.ds().gds || (target.lds_needs_m0() && self.op.accesses_memory()))
+                }
+            }
+    }
+
+    /// Calls `visit` with each range of registers that it reads, perhaps twice.
+    #[inline(always)]
+    pub fn for_each_read(&self, target: &Target, mut visit: impl FnMut(Operand)) {
+        let op = self.op;
+        self.uses().iter().copied().filter(|source| source.is_register()).for_each(&mut visit);
+        if op.reads_exec() {
+            visit(target.exec());
+        }
+        if self.merges() && self.def(0).is_register() {
+            visit(self.def(0));
+        }
+        if op.is(Props::READS_SCC) {
+            visit(Operand::SCC);
+        }
+        if op.is(Props::READS_VCC) {
+            visit(target.vcc());
+        }
+        if self.reads_m0(target) {
+            visit(Operand::M0);
+        }
+        if matches!(op.format(), Format::Flat | Format::Scratch) && !target.since(Generation::Gfx10)
+        {
+            visit(Operand::FLAT_SCRATCH);
+        }
+    }
+
+    /// Calls `visit` with each range of registers that it writes.
+    #[inline(always)]
+    pub fn for_each_write(&self, target: &Target, mut visit: impl FnMut(Operand)) {
+        let op = self.op;
+        self.defs().iter().copied().filter(|def| def.is_register()).for_each(&mut visit);
+        if op.is(Props::WRITES_SCC) {
+            visit(Operand::SCC);
+        }
+        if op.is(Props::WRITES_EXEC) {
+            visit(target.exec());
+        }
+        if op.is(Props::WRITES_M0) {
+            visit(Operand::M0);
+        }
+        if matches!(op, Op::VSwapB32 | Op::VSwapB16) {
+            visit(self.src(0));
+        }
+    }
+
+    /// The first source of a VALU instruction for which the constant bus has no room.
+    pub fn constant_bus_excess(&self, target: &Target) -> Option<Operand> {
+        let is_wide_shift = matches!(self.op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64);
+        let limit = if is_wide_shift { 1 } else { target.constant_bus_limit() as usize };
+        let implicit = match self.op {
+            op if op.is(Props::READS_VCC) => target.vcc(),
+            op if op.is(Props::READS_M0) => Operand::M0,
+            _ => Operand::OFF,
+        };
+        let (mut carried, mut count) = ([Operand::OFF; 2], 0);
+        for source in std::iter::once(implicit).chain(self.uses().iter().copied()) {
+            // The lane select of `v_writelane` has a way of its own from m0.
+            let is_free = !source.uses_constant_bus()
+                || (self.op == Op::VWritelaneB32 && source == Operand::M0);
+            if !is_free && !carried.contains(&source) {
+                if count == limit {
+                    return Some(source);
+                }
+                carried[count] = source;
+                count += 1;
+            }
+        }
+        None
+    }
+}
