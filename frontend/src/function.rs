@@ -297,7 +297,7 @@ impl Function {
 
     /// The words of a constant, an address, a GEP, a shuffle, a member access or an alloca.
     #[inline]
-    pub(crate) fn words(&self, value: Value) -> &[u64] {
+    pub fn words(&self, value: Value) -> &[u64] {
         let start = self[value].extra as usize;
         &self.words[start + 1..][..self.words[start] as usize]
     }
@@ -371,6 +371,24 @@ impl Function {
 
 /// Editing. Nothing here checks types, and a new instruction is in no block until it is put there.
 impl Function {
+    /// An empty function that takes over the buffers of this one.
+    pub(crate) fn recycle(self) -> Self {
+        fn emptied<T>(mut list: Vec<T>) -> Vec<T> {
+            list.clear();
+            list
+        }
+        Self {
+            params: emptied(self.params),
+            values: emptied(self.values),
+            blocks: emptied(self.blocks),
+            layout: emptied(self.layout),
+            operands: emptied(self.operands),
+            targets: emptied(self.targets),
+            words: emptied(self.words),
+            ..Self::default()
+        }
+    }
+
     pub fn add_name(&mut self, text: &str) -> Name {
         let start = self.names.len() as u32;
         self.names.push_str(text);
@@ -413,7 +431,7 @@ impl Function {
         data.end = self.layout.len() as u32;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, op: Op, ty: Type, operands: &[Value], location: Location) -> Value {
         let first_operand = self.operands.len() as u32;
         let operand_count = operands.len() as u32;
@@ -448,6 +466,12 @@ impl Function {
         self[value].extra = self.words.len() as u32;
         self.words.push(words.len() as u64);
         self.words.extend_from_slice(words);
+    }
+
+    /// Ranges are set in the order of their values, or else sorted afterwards.
+    pub(crate) fn set_range(&mut self, value: Value, range: Range<u64>) {
+        self[value].flags |= Flags::HAS_RANGE;
+        self.ranges.push((value, range));
     }
 
     /// Sets the targets of a terminator or the predecessors of a phi.

@@ -7,14 +7,19 @@
 
 mod attributes;
 pub mod cfg;
+mod check;
+mod derive;
 mod diagnostic;
 mod function;
+mod initialiser;
 mod inst;
 pub mod intrinsic;
 mod module;
+mod read;
 mod types;
 
 pub use attributes::{Attributes, Denormals, Unused};
+pub use check::Checker;
 pub use cranelift_entity::EntityRef;
 pub use diagnostic::{Diagnostic, Location};
 pub use function::{Block, CallConv, Function, Gep, Name, Param, ParamFlags, Value};
@@ -26,4 +31,5 @@ pub use intrinsic::{Buffer, Effects, Image, Intrinsic};
 pub use module::{
     AsmId, FunctionId, Global, GlobalId, InlineAsm, Linkage, Module, Relocation, Symbol, Visibility,
 };
+pub use read::{Reader, parse};
 pub use types::{AddressSpace, Field, Type, TypeKind, Types};

@@ -102,7 +102,9 @@ fn resolve_other(stem: &str) -> Option<Resolved> {
 /// Whether a part of a name is a mangled type, such as `v4f32`, `p1` or `sl_f32i32s`.
 fn is_type_suffix(part: &str) -> bool {
     match part.as_bytes() {
-        [b'b', b'f', b'1', b'6'] | [b's', b'l', b'_', ..] | [b'p', b't', b'r'] => true,
+        b"bf16" | b"ptr" | [b's', b'l', b'_', ..] => true,
+        // tinygrad spells them out.
+        b"half" | b"bfloat" | b"float" | b"double" => true,
         [b'i' | b'f' | b'v' | b'p' | b'a', digit, ..] => digit.is_ascii_digit(),
         _ => false,
     }

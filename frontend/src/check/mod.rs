@@ -1,0 +1,139 @@
+//! Checks that a module is well formed: its blocks, its types and its SSA form.
+
+mod types;
+
+use cranelift_entity::EntityRef;
+
+use crate::cfg::Cfg;
+use crate::{Block, Diagnostic, Function, Module, Op, Value};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// The block of an instruction that the walk has not come to.
+const NOWHERE: u32 = u32::MAX;
+
+/// Keeps its buffers from one function to the next.
+#[derive(Default)]
+pub struct Checker {
+    cfg: Cfg,
+    /// The block of each value; the entry for arguments and constants.
+    homes: Vec<u32>,
+    /// For each block, the last phi that listed it, with its input.
+    listed: Vec<Option<(Value, Value)>>,
+    types: types::TypeChecker,
+}
+
+impl Checker {
+    pub fn check_module(&mut self, module: &Module) -> Result<()> {
+        module.definitions().try_for_each(|id| self.check_function(module, &module[id]))
+    }
+
+    /// Checks a definition. Blocks that the entry does not reach are ignored.
+    pub fn check_function(&mut self, module: &Module, function: &Function) -> Result<()> {
+        for block in function.blocks() {
+            if !function.insts(block).last().is_some_and(|&last| function[last].op.is_terminator())
+            {
+                let message = format!("block {} has no terminator", block.index());
+                return Err(Diagnostic::new(function.location, message));
+            }
+        }
+        self.cfg.compute_dominators(function);
+        if let Some(&source) = self.cfg.predecessors(Block::ENTRY).first() {
+            let branch = function.terminator(source);
+            return Err(error(function, branch, "nothing may branch to the entry block"));
+        }
+        self.types.forget_calls();
+        self.homes.clear();
+        for (value, inst) in function.values.iter().enumerate() {
+            self.homes.push(if inst.op.is_instruction() { NOWHERE } else { 0 });
+            if let Op::Global(_) | Op::Function(_) = inst.op {
+                types::check_address(module, function, Value::new(value))?;
+            }
+        }
+        for rank in 0..self.cfg.reverse_postorder().len() {
+            self.check_block(module, function, self.cfg.reverse_postorder()[rank])?;
+        }
+        self.listed.clear();
+        self.listed.resize(function.block_count(), None);
+        for rank in 0..self.cfg.reverse_postorder().len() {
+            let block = self.cfg.reverse_postorder()[rank];
+            for &phi in function.phis(block) {
+                self.check_phi(function, block, phi)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_block(&mut self, module: &Module, function: &Function, block: Block) -> Result<()> {
+        let (phis, rest) = function.insts(block).split_at(function.phis(block).len());
+        for phi in phis {
+            self.homes[phi.index()] = block.as_u32();
+        }
+        for (index, &inst) in rest.iter().enumerate() {
+            let operands = function.operands(inst);
+            if let Some(late) = operands.iter().position(|&value| !self.is_available(value, block))
+            {
+                let message =
+                    format!("the definition of operand {} does not dominate it", late + 1);
+                return Err(error(function, inst, message));
+            }
+            if function[inst].op.is_terminator() && index + 1 != rest.len() {
+                return Err(error(function, inst, "a terminator must end its block"));
+            }
+            self.types.check(module, function, inst, operands)?;
+            self.homes[inst.index()] = block.as_u32();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn is_available(&self, value: Value, block: Block) -> bool {
+        let home = self.homes[value.index()];
+        home == block.as_u32()
+            || home == 0
+            || (home != NOWHERE && self.cfg.dominates(Block::from_u32(home), block))
+    }
+
+    fn check_phi(&mut self, function: &Function, block: Block, phi: Value) -> Result<()> {
+        let mut distinct = 0;
+        for (source, value) in function.phi_inputs(phi) {
+            if !self.cfg.is_reachable(source) {
+                continue;
+            }
+            let fault = match self.listed[source.index()].replace((phi, value)) {
+                Some((last, other)) if last == phi => {
+                    (!same_value(function, value, other)).then_some("has two inputs for one block")
+                }
+                _ => {
+                    distinct += 1;
+                    let is_late = !self.is_available(value, source);
+                    is_late.then_some("has an input whose definition does not dominate its edge")
+                }
+            };
+            let has_other_type = function.ty(value) != function.ty(phi);
+            if let Some(fault) = fault.or(has_other_type.then_some("has an input of another type"))
+            {
+                return Err(error(function, phi, format!("this phi {fault}")));
+            }
+        }
+        let predecessors = self.cfg.predecessors(block);
+        let is_listed = |block: &Block| self.listed[block.index()].is_some_and(|by| by.0 == phi);
+        if distinct == 0 || distinct != predecessors.len() || !predecessors.iter().all(is_listed) {
+            return Err(error(function, phi, "a phi needs one input for each predecessor"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether two values are one, or are the same constant or constant expression written twice.
+fn same_value(function: &Function, a: Value, b: Value) -> bool {
+    let words = |value| matches!(function[value].op, Op::Const).then(|| function.words(value));
+    let may_repeat = |op: Op| op.is_constant() || matches!(op, Op::Cast(_) | Op::Gep);
+    a == b
+        || (function[a].op == function[b].op && may_repeat(function[a].op) && words(a) == words(b))
+}
+
+#[cold]
+fn error(function: &Function, inst: Value, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(function[inst].location, message).or_at(function.location)
+}

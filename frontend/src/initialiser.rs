@@ -1,0 +1,89 @@
+//! Flattens the initial value of a global into bytes and relocations.
+
+use crate::{
+    AddressSpace, CastOp, Function, Global, Linkage, Location, Op, Relocation, Type, Types, Value,
+    Visibility,
+};
+
+impl Global {
+    /// How far into a global its last byte that is not zero may lie.
+    pub const MAX_DATA_BYTES: u64 = 1 << 28;
+
+    /// A variable with no name and no initial value.
+    pub fn new(types: &Types, space: AddressSpace, ty: Type) -> Self {
+        Self {
+            name: String::new(),
+            location: Location::NONE,
+            space,
+            ty,
+            size: types.size(ty),
+            align: types.align(ty),
+            is_constant: false,
+            is_external: false,
+            is_initialised: false,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            data: Vec::new(),
+            relocations: Vec::new(),
+        }
+    }
+
+    /// Writes `value`, one of the values of `constants`, at `offset` in the initial value.
+    pub(crate) fn store(
+        &mut self,
+        types: &Types,
+        constants: &Function,
+        value: Value,
+        offset: u64,
+    ) -> Result<(), &'static str> {
+        let ty = constants.ty(value);
+        let operands = constants.operands(value);
+        match constants[value].op {
+            Op::Undef | Op::Poison | Op::Zero => Ok(()),
+            Op::Const => self.store_bits(constants.constant_words(value), offset, 0),
+            Op::Aggregate => (0..).zip(operands).try_for_each(|(index, &member)| {
+                let field = types.member(ty, index).expect("the members were counted");
+                let offset = offset.saturating_add(field.offset);
+                if types.is_vector(ty) && constants[member].op == Op::Const {
+                    let shift = index * u64::from(types.scalar_bits(ty)) % 8;
+                    return self.store_bits(constants.constant_words(member), offset, shift);
+                }
+                self.store(types, constants, member, offset)
+            }),
+            Op::Cast(
+                CastOp::Bitcast | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::AddrSpaceCast,
+            ) if types.bits(ty) == types.bits(constants.ty(operands[0])) => {
+                self.store(types, constants, operands[0], offset)
+            }
+            _ => {
+                let symbol = constants.symbol(value).filter(|_| types.bits(ty) <= 64);
+                let symbol = symbol.ok_or("this constant expression is not supported as data")?;
+                let (size, addend) = (types.size(ty) as u8, constants.symbol_offset(value));
+                self.relocations.push(Relocation { offset, size, symbol, addend });
+                self.reach(offset.saturating_add(size.into()))
+            }
+        }
+    }
+
+    fn store_bits(&mut self, words: &[u64], offset: u64, shift: u64) -> Result<(), &'static str> {
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes()).chain([0]);
+        let mut carry = 0;
+        for (index, byte) in (0..).zip(bytes) {
+            let [low, high] = (u16::from(byte) << shift).to_le_bytes();
+            let byte = low | std::mem::replace(&mut carry, high);
+            if byte != 0 {
+                self.reach(offset.saturating_add(index + 1))?;
+                self.data[(offset + index) as usize] |= byte;
+            }
+        }
+        Ok(())
+    }
+
+    fn reach(&mut self, end: u64) -> Result<(), &'static str> {
+        if end > Self::MAX_DATA_BYTES {
+            return Err("this initial value is larger than 256 MiB");
+        }
+        self.data.resize(self.data.len().max(end as usize), 0);
+        Ok(())
+    }
+}

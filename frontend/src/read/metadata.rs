@@ -1,0 +1,213 @@
+//! Metadata. Nodes are only located, and read at the end if something that matters uses them.
+
+use std::ops::Range;
+
+use super::{Parser, Result};
+use crate::{AddressSpace, Diagnostic, Flags, Location, Type, TypeKind, Value};
+
+/// An attachment whose node has to be read.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Accuracy(Value),
+    Range(Value),
+    ExcludedSpaces(Value),
+    WorkGroupSize,
+}
+
+#[derive(Default)]
+pub(super) struct Metadata {
+    nodes: Vec<(u64, Location)>,
+    /// With the index of the function, and the place of the reference to the node.
+    uses: Vec<(Use, usize, Location)>,
+    module_flags: Option<Location>,
+}
+
+impl Metadata {
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.uses.clear();
+        self.module_flags = None;
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// `!name = node`
+    pub(super) fn metadata_definition(&mut self) -> Result<()> {
+        let is_module_flags = self.text.rest.starts_with(b"!llvm.module.flags");
+        let mut number = None;
+        if self.text.peek_at(1).is_ascii_digit() {
+            self.text.advance(1);
+            number = Some(self.text.unsigned()?);
+        } else {
+            self.text.name_after_sigil()?;
+        }
+        self.text.expect(b'=')?;
+        self.text.eat_word("distinct");
+        let (metadata, body) = (&mut self.tables.metadata, self.text.location());
+        metadata.nodes.extend(number.map(|number| (number, body)));
+        if is_module_flags {
+            metadata.module_flags = Some(body);
+        }
+        self.skip_metadata()
+    }
+
+    /// Skips `!7`, `!"text"`, `!{...}`, `!DIThing(...)`, `null`, or a value with its type.
+    pub(super) fn skip_metadata(&mut self) -> Result<()> {
+        if !self.text.eat(b'!') {
+            if self.text.eat_word("null") || self.text.eat_word("none") {
+                return Ok(());
+            }
+            if self.text.peek() == b'%' {
+                return self.text.name_after_sigil().map(drop);
+            }
+            return self.typed_value().map(drop);
+        }
+        if self.text.peek() != b'{' {
+            let is_specialised = self.text.peek().is_ascii_alphabetic();
+            self.text.name()?;
+            if !is_specialised {
+                return Ok(());
+            }
+        }
+        self.text.skip_brackets()
+    }
+
+    /// Reads each `, !name node` after an instruction or a global.
+    pub(super) fn attachments(&mut self, inst: Option<Value>) -> Result<()> {
+        while self.text.eat(b',') {
+            let name = self.attachment_name()?;
+            if let Some(inst) = inst {
+                self.attach(name, inst);
+            }
+            self.skip_metadata()?;
+        }
+        Ok(())
+    }
+
+    fn attach(&mut self, name: &[u8], inst: Value) {
+        self.function[inst].flags |= match name {
+            b"fpmath" => return self.note_use(Use::Accuracy(inst)),
+            b"range" => return self.note_use(Use::Range(inst)),
+            b"noalias.addrspace" => return self.note_use(Use::ExcludedSpaces(inst)),
+            _ => Flags::for_metadata(name),
+        };
+    }
+
+    /// Reads each `!name node` before the body of a function.
+    pub(super) fn function_attachments(&mut self) -> Result<()> {
+        while self.text.peek() == b'!' {
+            if self.attachment_name()? == b"reqd_work_group_size" {
+                self.note_use(Use::WorkGroupSize);
+            }
+            self.skip_metadata()?;
+        }
+        Ok(())
+    }
+
+    fn note_use(&mut self, kind: Use) {
+        self.tables.metadata.uses.push((kind, self.module.functions.len(), self.text.location()));
+    }
+
+    /// Reads `type low, high`, with a second type if `repeats_type`. Gives a range that does
+    /// not wrap round.
+    pub(super) fn range(&mut self, repeats_type: bool) -> Result<Option<Range<u64>>> {
+        let ty = self.ty()?;
+        let low = self.text.integer()?;
+        self.text.expect(b',')?;
+        if repeats_type {
+            self.ty()?;
+        }
+        let high = self.text.integer()?;
+        let TypeKind::Int(bits @ ..=64) = self.module.types.kind(ty) else { return Ok(None) };
+        let mask = u64::MAX >> (64 - bits);
+        Ok(Some(low & mask..high & mask).filter(|range| !range.is_empty()))
+    }
+
+    /// Runs `read` on the contents of the node that is written or referred to here.
+    fn in_node<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let mut body = self.text.location();
+        if self.text.peek_at(1).is_ascii_digit() {
+            self.text.advance(1);
+            let number = self.text.unsigned()?;
+            let nodes = &self.tables.metadata.nodes;
+            let index = nodes.binary_search_by_key(&number, |node| node.0);
+            let undefined = |_| Diagnostic::new(body, format!("`!{number}` is not defined"));
+            body = nodes[index.map_err(undefined)?].1;
+        } else {
+            self.skip_metadata()?;
+        }
+        self.elsewhere(body, |parser| {
+            parser.text.expect(b'!')?;
+            parser.text.expect(b'{')?;
+            read(parser)
+        })
+    }
+
+    pub(super) fn apply_metadata(&mut self) -> Result<()> {
+        self.tables.metadata.nodes.sort_unstable();
+        for index in 0..self.tables.metadata.uses.len() {
+            let (kind, function, reference) = self.tables.metadata.uses[index];
+            self.elsewhere(reference, |parser| parser.in_node(|p| p.apply(kind, function)))?;
+        }
+        for function in &mut self.module.functions {
+            function.ranges.sort_by_key(|entry| entry.0);
+        }
+        let Some(flags) = self.tables.metadata.module_flags else { return Ok(()) };
+        self.elsewhere(flags, |parser| {
+            parser.in_node(|parser| parser.list(b'}', |parser| parser.in_node(Self::module_flag)))
+        })
+    }
+
+    fn apply(&mut self, kind: Use, function: usize) -> Result<()> {
+        match kind {
+            Use::Accuracy(inst) => {
+                self.text.expect_word("float")?;
+                let ulp = f32::from_bits(self.text.float(Type::F32)? as u32);
+                self.module.functions[function][inst].flags |= Flags::for_accuracy(ulp);
+            }
+            Use::Range(inst) => {
+                if let Some(range) = self.range(true)?.filter(|_| self.text.peek() == b'}') {
+                    self.module.functions[function].set_range(inst, range);
+                }
+            }
+            Use::ExcludedSpaces(inst) => {
+                let private = AddressSpace::PRIVATE.0.into();
+                if self.range(true)?.is_some_and(|spaces| spaces.contains(&private)) {
+                    self.module.functions[function][inst].flags |= Flags::NOT_PRIVATE;
+                }
+            }
+            Use::WorkGroupSize => {
+                let mut size = [0; 3];
+                for extent in &mut size {
+                    self.ty()?;
+                    *extent = self.text.unsigned_up_to(u32::MAX, "a workgroup size")?;
+                    self.text.eat(b',');
+                }
+                self.module.functions[function].attributes.reqd_work_group_size = Some(size);
+            }
+        }
+        Ok(())
+    }
+
+    /// `i32 behaviour, !"name", value`
+    fn module_flag(&mut self) -> Result<()> {
+        self.ty()?;
+        self.text.integer()?;
+        self.text.expect(b',')?;
+        self.text.expect(b'!')?;
+        if let "amdhsa_code_object_version" | "amdgpu_code_object_version" = &*self.text.string()? {
+            self.text.expect(b',')?;
+            self.ty()?;
+            self.module.code_object_version =
+                Some(self.text.unsigned_up_to(9900, "a version")? / 100);
+        }
+        Ok(())
+    }
+
+    fn attachment_name(&mut self) -> Result<&'a [u8]> {
+        if self.text.peek() != b'!' {
+            return Err(self.text.expected("metadata"));
+        }
+        self.text.name_after_sigil().map(|name| self.text.bytes(name))
+    }
+}

@@ -1,0 +1,298 @@
+//! The reader of LLVM's text, versions 14 to 22.
+//!
+//! It makes one pass over the bytes. What may be defined after its use (symbols, attribute
+//! groups, metadata) is noted and settled at the end, and then the module is checked.
+
+mod attributes;
+mod body;
+mod call;
+mod constants;
+mod cursor;
+mod globals;
+mod keywords;
+mod locals;
+mod memory;
+mod metadata;
+mod names;
+mod numbers;
+mod types;
+
+use cranelift_entity::EntityRef;
+
+use self::cursor::{Cursor, Span};
+use self::names::Names;
+use crate::intrinsic::Resolved;
+use crate::{Checker, Diagnostic, Function, FunctionId, Location, Module, Op, Symbol, Value};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// Reads and checks a module. To read many, keep a [`Reader`].
+pub fn parse(text: impl AsRef<[u8]>) -> Result<Module> {
+    let mut module = Module::default();
+    Reader::default().read(text.as_ref(), &mut module)?;
+    Ok(module)
+}
+
+/// Keeps its buffers from one module to the next.
+#[derive(Default)]
+pub struct Reader {
+    tables: Tables,
+    checker: Checker,
+}
+
+impl Reader {
+    /// The longest text that can be read.
+    pub const MAX_BYTES: usize = 1 << 30;
+
+    /// Replaces the contents of `module`, whose buffers are reused. After an error it is empty.
+    pub fn read(&mut self, text: &[u8], module: &mut Module) -> Result<()> {
+        self.tables.recycle(module);
+        refuse_other_formats(text)?;
+        let mut parser = Parser {
+            text: Cursor::new(text),
+            module,
+            function: Function::default(),
+            tables: std::mem::take(&mut self.tables),
+            nesting: 0,
+            call_range: None,
+            site: constants::Site::Global,
+        };
+        let result = parser.entities().and_then(|()| parser.settle());
+        self.tables = parser.tables;
+        let result = result.and_then(|()| self.checker.check_module(module));
+        if result.is_err() {
+            self.tables.recycle(module);
+        }
+        result
+    }
+}
+
+fn refuse_other_formats(text: &[u8]) -> Result<()> {
+    let message = match text {
+        _ if text.len() > Reader::MAX_BYTES => "the input is larger than 1 GiB",
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
+            "this is LLVM bitcode: turn it into text with llvm-dis, or build rgcn with the feature `llvm`"
+        }
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] => {
+            "the input is UTF-16: save it as UTF-8"
+        }
+        [0x7f, b'E', b'L', b'F', ..] => "this is an ELF object, not LLVM IR",
+        [0x03, 0x02, 0x23, 0x07, ..] => "this is SPIR-V, not LLVM IR",
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::new(Location::NONE, message))
+}
+
+/// What an `@name` stands for.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Undefined,
+    Symbol(Symbol),
+    Intrinsic(Resolved),
+}
+
+struct SymbolEntry {
+    name: Span,
+    first_use: Location,
+    meaning: Meaning,
+}
+
+#[derive(Default)]
+struct Tables {
+    /// Until the end, a function or a global is referred to by its index here.
+    symbols: Names<SymbolEntry>,
+    /// Whether each function refers to any.
+    uses_symbols: Vec<bool>,
+    named_types: types::NamedTypes,
+    groups: attributes::Groups,
+    metadata: metadata::Metadata,
+    locals: locals::Locals,
+    /// Recent scalar constants, by a hash of their bits. An entry is compared before it is used.
+    recent_constants: constants::Recent,
+    /// The operands of the lists that are being read.
+    stack: Vec<Value>,
+    spare_functions: Vec<Function>,
+}
+
+impl Tables {
+    fn recycle(&mut self, module: &mut Module) {
+        self.spare_functions.extend(module.functions.drain(..).rev().map(Function::recycle));
+        module.triple.clear();
+        module.types.clear();
+        module.globals.clear();
+        module.asms.clear();
+        module.code_object_version = None;
+        self.symbols.clear();
+        self.uses_symbols.clear();
+        self.named_types.clear();
+        self.groups.clear();
+        self.metadata.clear();
+        self.stack.clear();
+    }
+}
+
+struct Parser<'a> {
+    text: Cursor<'a>,
+    module: &'a mut Module,
+    /// The function being read. Outside of one, it holds the constants of an initialiser.
+    function: Function,
+    tables: Tables,
+    nesting: u32,
+    /// The `range` attribute of the call that is being read.
+    call_range: Option<std::ops::Range<u64>>,
+    site: constants::Site,
+}
+
+impl Parser<'_> {
+    fn entities(&mut self) -> Result<()> {
+        while !self.text.rest.is_empty() {
+            match self.text.peek() {
+                b'@' => self.global()?,
+                b'%' => self.type_definition()?,
+                b'!' => self.metadata_definition()?,
+                b'$' | b'^' => self.text.skip_line(),
+                _ if self.text.eat_word("declare") => self.declaration()?,
+                _ if self.text.eat_word("define") => self.definition()?,
+                _ if self.text.eat_word("attributes") => self.attribute_group()?,
+                _ => self.module_property()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn module_property(&mut self) -> Result<()> {
+        let start = self.text;
+        if self.text.eat_word("uselistorder") || self.text.eat_word("uselistorder_bb") {
+            self.text.skip_line();
+            return Ok(());
+        }
+        if self.text.eat_word("module") {
+            return Err(start.error("module-level assembly is not supported"));
+        }
+        let is_target = self.text.eat_word("target");
+        let is_triple = is_target && self.text.eat_word("triple");
+        if !is_triple
+            && !self.text.eat_word(if is_target { "datalayout" } else { "source_filename" })
+        {
+            return Err(self.text.expected("a definition or a declaration"));
+        }
+        self.text.expect(b'=')?;
+        let value = self.text.quoted()?;
+        if is_triple {
+            self.module.triple.push_str(&self.text.decode(value));
+        }
+        Ok(())
+    }
+
+    /// Runs `read` one level deeper in a type or a constant.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let limit = crate::Types::MAX_DEPTH;
+        if self.nesting == limit {
+            return Err(self.text.error(format!("this is nested more than {limit} levels deep")));
+        }
+        self.nesting += 1;
+        let result = read(self);
+        self.nesting -= 1;
+        result
+    }
+
+    /// Runs `read` on another part of the text.
+    fn elsewhere<T>(
+        &mut self,
+        location: Location,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let here = self.text;
+        self.text = here.at(location);
+        let result = read(self);
+        self.text = here;
+        result
+    }
+
+    /// Reads items between commas, up to and including `close`.
+    #[inline(always)]
+    fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.text.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.text.eat(b',') {
+                return self.text.expect(close);
+            }
+        }
+    }
+
+    /// Reads an `@name`, and gives its index in the table of symbols.
+    fn symbol(&mut self) -> Result<usize> {
+        let first_use = self.text.location();
+        if self.text.peek() != b'@' {
+            return Err(self.text.expected("a name that starts with `@`"));
+        }
+        let name = self.text.name_after_sigil()?;
+        let text = &self.text;
+        Ok(self.tables.symbols.find_or_add(text, name, || {
+            let intrinsic = crate::intrinsic::resolve(&text.decode(name));
+            let meaning = intrinsic.map_or(Meaning::Undefined, Meaning::Intrinsic);
+            SymbolEntry { name, first_use, meaning }
+        }))
+    }
+
+    /// Gives a meaning to a symbol, and returns its name.
+    fn define_symbol(&mut self, index: usize, symbol: Symbol, at: Location) -> Result<String> {
+        let entry = &mut self.tables.symbols.entries[index];
+        let name = self.text.decode(entry.name);
+        if !matches!(entry.meaning, Meaning::Undefined) {
+            return Err(Diagnostic::new(at, format!("`@{name}` is already defined")));
+        }
+        entry.meaning = Meaning::Symbol(symbol);
+        Ok(name.into_owned())
+    }
+
+    /// Settles all that was used before its definition.
+    fn settle(&mut self) -> Result<()> {
+        self.declare_unknown_intrinsics()?;
+        let symbols = &self.tables.symbols.entries;
+        let resolve = |index: usize| match symbols[index].meaning {
+            Meaning::Symbol(symbol) => Ok(symbol),
+            _ => Err(Diagnostic::new(symbols[index].first_use, "an intrinsic has no address")),
+        };
+        let functions = self.module.functions.iter_mut().zip(&self.tables.uses_symbols);
+        for inst in functions.filter(|pair| *pair.1).flat_map(|pair| &mut pair.0.values) {
+            inst.op = match inst.op {
+                Op::Global(index) => match resolve(index.index())? {
+                    Symbol::Global(id) => Op::Global(id),
+                    Symbol::Function(id) => Op::Function(id),
+                },
+                Op::Call(index) => match resolve(index.index())? {
+                    Symbol::Function(id) => Op::Call(id),
+                    _ => return Err(Diagnostic::new(inst.location, "a variable cannot be called")),
+                },
+                _ => continue,
+            };
+        }
+        for relocation in self.module.globals.iter_mut().flat_map(|global| &mut global.relocations)
+        {
+            if let Symbol::Global(index) = relocation.symbol {
+                relocation.symbol = resolve(index.index())?;
+            }
+        }
+        self.apply_attribute_groups()?;
+        self.apply_metadata()
+    }
+
+    fn declare_unknown_intrinsics(&mut self) -> Result<()> {
+        for entry in &mut self.tables.symbols.entries {
+            if let Meaning::Undefined = entry.meaning {
+                let (name, location) = (self.text.decode(entry.name).into_owned(), entry.first_use);
+                if !name.starts_with("llvm.") {
+                    return Err(Diagnostic::new(location, format!("`@{name}` is not defined")));
+                }
+                let id = FunctionId::new(self.module.functions.len());
+                entry.meaning = Meaning::Symbol(Symbol::Function(id));
+                self.module.functions.push(Function { name, location, ..Function::default() });
+            }
+        }
+        Ok(())
+    }
+}
