@@ -102,6 +102,18 @@ impl Cfg {
         &self.order
     }
 
+    /// Makes a block that has no successor the last in the order.
+    pub fn move_to_end(&mut self, block: Block) {
+        let position = self.position(block);
+        self.order[position as usize..].rotate_left(1);
+        for later in position..self.order.len() as u32 {
+            self.nodes[self.order[later as usize].index()].position = later;
+        }
+        for each in self.loops.iter_mut().filter(|each| each.positions.start > position) {
+            each.positions = each.positions.start - 1..each.positions.end - 1;
+        }
+    }
+
     pub fn reverse_postorder(&self) -> &[Block] {
         &self.reverse_postorder
     }

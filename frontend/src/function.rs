@@ -418,6 +418,13 @@ impl Function {
         data.end = data.start + insts.len() as u32;
     }
 
+    /// Takes the last instruction out of a block.
+    pub fn pop(&mut self, block: Block) -> Value {
+        let last = self.terminator(block);
+        self.blocks[block.0 as usize].end -= 1;
+        last
+    }
+
     /// Puts an instruction at the end of a block.
     #[inline]
     pub fn append(&mut self, block: Block, inst: Value) {
