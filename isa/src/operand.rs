@@ -79,6 +79,17 @@ impl Operand {
     }
 
     #[inline]
+    pub const fn to_bits(self) -> u16 {
+        self.0
+    }
+
+    /// The operand that [`to_bits`](Self::to_bits) gave these bits for.
+    #[inline]
+    pub const fn from_bits(bits: u16) -> Operand {
+        Operand(bits)
+    }
+
+    #[inline]
     pub const fn sgpr(first: u32, dwords: u32) -> Operand {
         Operand::at(first, dwords)
     }

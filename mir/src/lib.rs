@@ -1,1 +1,24 @@
 //! The machine IR of the rgcn shader compiler.
+//!
+//! A [`Function`] is hardware instructions on virtual registers, in SSA form. Register allocation
+//! turns it into [`Code`], whose instructions are ready to encode.
+
+mod code;
+mod function;
+mod inst;
+mod interface;
+mod mask;
+mod operand;
+mod route;
+
+pub use code::{Code, CodeBlock, Link, MachineInst, Usage};
+pub use function::{Block, BlockId, Edges, Function, Limits, Origin};
+pub use inst::{Inst, InstFlags, Lanes, Opcode, Order, Spaces};
+pub use interface::{
+    FloatMode, Input, Interface, KernelArguments, PixelInputs, Stage, SystemValues,
+};
+pub use mask::{LaneMask, MaskOp};
+pub use operand::{
+    Bank, Kind, Location, Operand, OperandFlags, Reg, Relocation, Reserved, SymbolId, SymbolUse,
+};
+pub use route::{Route, Step, Stop};
