@@ -206,6 +206,13 @@ fn write_names(out: &mut String, rows: &[Row]) {
             row.spellings().into_iter().chain([row.name]).map(&mut place).collect::<String>()
         )
     });
+    let by_name: BTreeSet<(&str, &str)> = rows
+        .iter()
+        .flat_map(|row| row.spellings().into_iter().chain([row.name]).map(|name| (name, row.name)))
+        .collect();
+    let entries: String =
+        by_name.iter().map(|(name, op)| format!("({} Op::{}),", place(name), camel(op))).collect();
+    writeln!(out, "static BY_NAME: &[((u16, u8), Op)] = &[{entries}];").unwrap();
     writeln!(out, "pub(crate) static NAME_TEXT: &str = {text:?};").unwrap();
 }
 

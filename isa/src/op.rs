@@ -223,6 +223,20 @@ pub struct Opcode {
     pub number: u16,
 }
 
+#[inline]
+const fn name_at((start, length): (u16, u8)) -> &'static str {
+    NAME_TEXT.split_at(start as usize).1.split_at(length as usize).0
+}
+
+/// The operations that have this mnemonic in any generation.
+pub fn ops_named(name: &str) -> impl Iterator<Item = Op> {
+    let first = BY_NAME.partition_point(|&(place, _)| name_at(place) < name);
+    BY_NAME[first..]
+        .iter()
+        .take_while(move |&&(place, _)| name_at(place) == name)
+        .map(|&(_, op)| op)
+}
+
 impl Op {
     #[inline]
     const fn info(self) -> &'static Info {
@@ -275,8 +289,7 @@ impl Op {
     }
 
     const fn spelling(self, column: usize) -> &'static str {
-        let (start, length) = NAMES[self as usize][column];
-        NAME_TEXT.split_at(start as usize).1.split_at(length as usize).0
+        name_at(NAMES[self as usize][column])
     }
 
     /// Its mnemonic in `generation`, without a suffix such as `_e32`.

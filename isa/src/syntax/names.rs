@@ -97,10 +97,10 @@ pub const MESSAGES: &[Named] = &[
 ];
 
 pub const GEOMETRY_OPERATIONS: &[Named] = &[
-    named("GS_OP_NOP", 0, Gfx6, Gfx10_3),
-    named("GS_OP_CUT", 1, Gfx6, Gfx10_3),
-    named("GS_OP_EMIT", 2, Gfx6, Gfx10_3),
-    named("GS_OP_EMIT_CUT", 3, Gfx6, Gfx10_3),
+    named("GS_OP_NOP", 0, Gfx6, Gfx12),
+    named("GS_OP_CUT", 1, Gfx6, Gfx12),
+    named("GS_OP_EMIT", 2, Gfx6, Gfx12),
+    named("GS_OP_EMIT_CUT", 3, Gfx6, Gfx12),
 ];
 
 pub const SYSTEM_OPERATIONS: &[Named] = &[

@@ -258,14 +258,11 @@ impl Printer<'_> {
                 < Format::Vop3;
         let is_short = has_short && inst.form == Form::Native;
         let suffix = match inst.mods {
+            Mods::Sdwa(..) if op.format() == Format::Vopc && !self.target.since(Gfx9) => "",
             Mods::Sdwa(..) => "_sdwa",
             Mods::Dpp(..) | Mods::Dpp8(..) if !is_short => "_e64_dpp",
             // LLVM gives these no suffix.
-            Mods::Dpp(..) | Mods::Dpp8(..)
-                if op == Op::VNop || (op.format() == Format::Vopc && !self.target.since(Gfx11)) =>
-            {
-                ""
-            }
+            Mods::Dpp(..) | Mods::Dpp8(..) if op == Op::VNop || op.format() == Format::Vopc => "",
             Mods::Dpp(..) | Mods::Dpp8(..) => "_dpp",
             _ if !has_short || op.is(Props::SHORT_ONLY) || (is_short && op.defs().is_empty()) => "",
             _ if is_short => "_e32",
@@ -293,7 +290,7 @@ impl Printer<'_> {
             VAndB16 | VOrB16 | VXorB16 | VCndmaskB16 | VMulLoU16 | VLshlrevB16 | VLshrrevB16
             | VAshrrevI16 => true,
             VMinU16 | VMinI16 | VMaxU16 | VMaxI16 => true,
-            op => op.format() < Format::Vop3,
+            op => op.format() < Format::Vop3 || op.format() == Format::Vinterp,
         }
     }
 
@@ -349,7 +346,7 @@ impl Printer<'_> {
             }
         } else {
             (0..count).for_each(|index| self.modified_source(index, index, shows_halves));
-            if !is_short {
+            if !is_short && !(shows_halves && op.format() == Format::Vinterp) {
                 self.selectors();
             }
             self.output_modifiers();
@@ -380,6 +377,7 @@ impl Printer<'_> {
                 _ = self.out.nonzero(" byte_sel:", op_sel >> 1 & 1 | (op_sel & 1) << 1)
             }
             Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 => _ = self.out.nonzero(" byte_sel:", op_sel >> 2),
+            Op::VCndmaskB16 => {}
             _ if op.is_row_permute() => self.bit_list(" op_sel", op_sel, 0, 2),
             _ if op.format() != Format::Vop3p => {
                 let with_result = op_sel & ((1 << count) - 1) | op_sel >> 3 << count;
