@@ -172,9 +172,15 @@ impl Function {
         self.target.wave_size() as usize / 32
     }
 
+    /// The `Entry` instruction.
+    #[inline]
+    pub fn entry(&self) -> &Inst {
+        &self.blocks[BlockId(0)].insts[0]
+    }
+
     /// Pins the definitions of `Entry`. Enabling scratch moves them, so this comes after spilling.
     pub fn pin_inputs(&mut self) {
-        let entry = self.blocks[BlockId(0)].insts[0];
+        let entry = *self.entry();
         for (operand, &input) in self.operands[entry.def_range()].iter_mut().zip(&self.inputs) {
             *operand = operand.pinned(self.interface.location(input, &self.target));
         }

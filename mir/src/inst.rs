@@ -35,10 +35,6 @@ pub enum Opcode {
     Return,
     /// Inline assembly: an index into `Function::assembly`.
     Assembly(u16),
-    /// Stores its use in a spill slot.
-    Spill(u16),
-    /// Defines a register from a spill slot.
-    Reload(u16),
 }
 
 /// The lanes that an instruction must run with.
@@ -109,6 +105,8 @@ bitflags! {
         const SOFT_WAIT = 1 << 1;
         /// Part of a block of inline assembly: nothing may move, alter or remove it.
         const VERBATIM = 1 << 2;
+        /// Writes or reads a spill slot.
+        const SPILL = 1 << 7;
         /// The lane mask that it uses has no bit set for an inactive lane.
         const CLEAN_MASK = 1 << 3;
     }

@@ -111,6 +111,8 @@ pub struct Interface {
     pub max_workgroup_size: u32,
     /// Whether a flat access may reach private memory, which needs `FLAT_SCRATCH` set.
     pub flat_reaches_private: bool,
+    /// The high half of the address of PAL's table, where it is not that of the code.
+    pub pal_table_high: Option<u32>,
     /// Whether the code ends by falling into the next shader part.
     pub returns_values: bool,
 }

@@ -4,19 +4,25 @@
 //! turns it into [`Code`], whose instructions are ready to encode.
 
 mod code;
+mod dead_code;
 mod function;
 mod inst;
 mod interface;
+mod liveness;
 mod mask;
 mod operand;
+mod print;
 mod route;
+mod verify;
 
 pub use code::{Code, CodeBlock, Link, MachineInst, Usage};
+pub use dead_code::DeadCode;
 pub use function::{Block, BlockId, Edges, Function, Limits, Origin};
 pub use inst::{Inst, InstFlags, Lanes, Opcode, Order, Spaces};
 pub use interface::{
     FloatMode, Input, Interface, KernelArguments, PixelInputs, Stage, SystemValues,
 };
+pub use liveness::{Buckets, Edge, Graph, Liveness};
 pub use mask::{LaneMask, MaskOp};
 pub use operand::{
     Bank, Kind, Location, Operand, OperandFlags, Reg, Relocation, Reserved, SymbolId, SymbolUse,

@@ -210,6 +210,12 @@ impl Operand {
         self.payload = reg.0;
     }
 
+    /// Splits a list into its tuples and lone operands.
+    #[inline]
+    pub fn groups(operands: &[Self]) -> impl Iterator<Item = &[Self]> {
+        operands.chunk_by(|_, next| next.has(OperandFlags::JOINED))
+    }
+
     /// Whether both stand for the same thing, whatever their flags.
     #[inline]
     pub fn same_as(self, other: Self) -> bool {

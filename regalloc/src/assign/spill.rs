@@ -1,0 +1,269 @@
+//! Gives up the registers of the values that are needed last.
+//!
+//! This is Belady's rule with loop exits counted as far away (Braun and Hack, CC 2009), applied
+//! during assignment instead of before it. A value is stored once, where all its uses are still
+//! ahead, and a constant never.
+
+use cranelift_entity::EntityRef;
+use rgcn_mir::{Bank, BlockId, Buckets, Function, Location, Opcode, Reg};
+
+use super::{Assigner, Outcome};
+use crate::edit::{Phase, Place, Source, Step};
+use crate::registers::{Class, RegSet};
+use crate::survey::{Demand, Survey, raise};
+use crate::value::{NEVER, Position, Traits};
+
+/// What leaving a loop adds to the distance of a use.
+const LOOP_EXIT: Position = 1 << 24;
+
+#[derive(Clone, Copy)]
+struct Loop {
+    start: Position,
+    end: Position,
+    peak: Demand,
+}
+
+/// Built only for a function that spills.
+#[derive(Default)]
+pub struct NextUses {
+    is_built: bool,
+    pub evictions: u32,
+    /// The positions that use each value, in order.
+    uses: Buckets<Position>,
+    /// How many of those have passed.
+    passed: Vec<u32>,
+    loops: Vec<Loop>,
+    /// The innermost loop round each block.
+    loop_of: Vec<Option<usize>>,
+    entries: Vec<(u32, Position)>,
+    /// Where inputs in VGPRs can first be stored: `exec` may be set up before it.
+    first_vector_work: Position,
+}
+
+impl NextUses {
+    pub fn reset(&mut self) {
+        self.is_built = false;
+        self.evictions = 0;
+    }
+
+    fn build(&mut self, function: &Function, liveness: &rgcn_mir::Liveness, survey: &Survey) {
+        if std::mem::replace(&mut self.is_built, true) {
+            return;
+        }
+        self.entries.clear();
+        for (id, block) in &function.blocks {
+            let mut add = |operand: &rgcn_mir::Operand, position| {
+                self.entries.extend(operand.as_reg().map(|reg| (reg.as_u32(), position)));
+            };
+            for (inst, position) in block.insts.iter().zip(survey.head(id) + 1..) {
+                if inst.opcode != Opcode::Phi {
+                    function.uses(inst).iter().for_each(|operand| add(operand, position));
+                }
+            }
+            for &edge in liveness.edges_out(id) {
+                function
+                    .phi_operands(edge)
+                    .for_each(|(_, index)| add(&function.operands[index], survey.end(id)));
+            }
+        }
+        self.uses.fill(function.banks.len(), &self.entries);
+        self.passed.clear();
+        self.passed.resize(function.banks.len(), 0);
+        self.find_loops(function, survey);
+
+        let is_vector_work = |inst: &rgcn_mir::Inst| {
+            let operands = &function.operands[inst.def_range().start..inst.use_range().end];
+            operands
+                .iter()
+                .filter_map(|operand| operand.as_reg())
+                .any(|reg| function.banks[reg] != Bank::Scalar)
+        };
+        let entry = &function.blocks[BlockId::new(0)];
+        let body = &entry.insts[1..entry.insts.len() - usize::from(entry.wave.succs.len() > 1)];
+        self.first_vector_work =
+            2 + body.iter().position(is_vector_work).unwrap_or(body.len()) as Position;
+    }
+
+    fn find_loops(&mut self, function: &Function, survey: &Survey) {
+        self.loops.clear();
+        self.loop_of.clear();
+        let mut open: Vec<usize> = Vec::new();
+        for (id, block) in &function.blocks {
+            if let Some(end) = block.loop_end {
+                open.push(self.loops.len());
+                self.loops.push(Loop {
+                    start: survey.head(id),
+                    end: survey.head(end),
+                    peak: Demand::default(),
+                });
+            }
+            self.loop_of.push(open.last().copied());
+            let mut peak = survey.block_peaks[id.index()];
+            while let Some(&inner) = open.last() {
+                raise(&mut self.loops[inner].peak, peak);
+                if self.loops[inner].end > survey.end(id) + 1 {
+                    break;
+                }
+                peak = self.loops[inner].peak;
+                open.pop();
+            }
+        }
+    }
+
+    fn innermost(&self, block: BlockId) -> Option<Loop> {
+        self.loop_of[block.index()].map(|index| self.loops[index])
+    }
+
+    /// How far from `now` the next use is of a value defined at `start`.
+    fn distance(
+        &mut self,
+        reg: Reg,
+        start: Position,
+        now: Position,
+        within: Option<Loop>,
+    ) -> Position {
+        let uses = self.uses.get(reg.index());
+        let passed = &mut self.passed[reg.index()];
+        while uses.get(*passed as usize).is_some_and(|&position| position < now) {
+            *passed += 1;
+        }
+        let next = uses.get(*passed as usize).copied().unwrap_or(NEVER);
+        match within {
+            Some(within) if next >= within.end => {
+                let earlier = &uses[..*passed as usize];
+                match earlier.get(earlier.partition_point(|&position| position < within.start)) {
+                    Some(&again) if start < within.start => {
+                        (within.end - now) + (again - within.start)
+                    }
+                    _ => (next - now).saturating_add(LOOP_EXIT),
+                }
+            }
+            _ => next - now,
+        }
+    }
+}
+
+impl Assigner<'_> {
+    fn distance(&mut self, reg: Reg) -> Position {
+        let next_uses = &mut self.buffers.next_uses;
+        next_uses.build(self.function, self.liveness, self.survey);
+        next_uses.distance(reg, self.values[reg].start, self.now, next_uses.innermost(self.block))
+    }
+
+    /// A register for `reg` that is not `excluded`, whatever it takes.
+    pub(super) fn obtain(&mut self, reg: Reg, excluded: RegSet) -> Outcome<Location> {
+        let class = self.values[reg].class;
+        self.make_room(class, 1, excluded);
+        self.find_free(reg, excluded).ok_or(class)
+    }
+
+    /// Tries to have `count` free registers that are not `excluded`.
+    pub(super) fn make_room(&mut self, class: Class, count: usize, excluded: RegSet) {
+        while (self.free(class) - excluded).len() < count {
+            if !self.budget.grow(class) && !self.evict_furthest(class, excluded, 1) {
+                return;
+            }
+        }
+    }
+
+    /// Evicts the value whose next use is furthest, if that is at least `least` away.
+    fn evict_furthest(&mut self, class: Class, excluded: RegSet, least: Position) -> bool {
+        if class == Class::Shielded {
+            return false;
+        }
+        let is_head = self.now == self.survey.head(self.block);
+        let mut best = None;
+        for location in
+            ((*self.budget.allowed(class) & self.occupied) - self.locked - excluded).iter()
+        {
+            let reg = self.buffers.holders[location];
+            let (distance, value) = (self.distance(reg), &self.values[reg]);
+            if distance < least || (value.start == self.now && !is_head) {
+                continue;
+            }
+            let weight = match value.traits {
+                traits if traits.contains(Traits::CONSTANT) => 8,
+                traits if traits.contains(Traits::STORED) => 3,
+                _ => 2,
+            };
+            best = best.max(Some((u64::from(distance) * weight, reg)));
+        }
+        best.is_some_and(|(_, reg)| {
+            let location = self.vacate(reg);
+            self.store(reg, location).is_ok()
+        })
+    }
+
+    /// Makes sure that a value which is losing its register, `location`, can be had again.
+    pub(super) fn store(&mut self, reg: Reg, location: Location) -> Outcome {
+        let value = self.values[reg];
+        self.buffers.next_uses.evictions += 1;
+        if value.class == Class::Shielded {
+            return Err(Class::Shielded);
+        }
+        if value.is(Traits::CONSTANT | Traits::STORED) {
+            return Ok(());
+        }
+        self.values[reg].traits |= Traits::STORED;
+        self.buffers.spilled.push(reg);
+
+        let head = self.survey.head(self.block);
+        let (at, from) = if value.start == head && self.now == head {
+            // A phi that never has a register: its edges write the slot.
+            return Ok(());
+        } else if value.start >= head {
+            (self.before(), location)
+        } else if value.start == 1 && value.class == Class::Vector {
+            self.buffers.next_uses.build(self.function, self.liveness, self.survey);
+            ((self.buffers.next_uses.first_vector_work, Phase::Store), value.birthplace)
+        } else {
+            ((value.start + 1, Phase::Store), value.birthplace)
+        };
+        self.edits.push(
+            at,
+            value.lanes(),
+            Step::Move { to: Place::Slot(reg), from: Source::register(from) },
+        );
+        Ok(())
+    }
+
+    /// At a loop's header, spills what the loop has no use and no room for, and reloads what it
+    /// has both for, so that neither happens on every trip.
+    pub(super) fn prepare_loop(&mut self) {
+        for class in [Class::Scalar, Class::Vector] {
+            let capacity = self.budget.capacity(class);
+            if self.survey.peak[class as usize] <= capacity && self.buffers.next_uses.evictions == 0
+            {
+                continue;
+            }
+            self.buffers.next_uses.build(self.function, self.liveness, self.survey);
+            let peak =
+                self.buffers.next_uses.innermost(self.block).expect("a loop").peak[class as usize];
+            let graph =
+                if class == Class::Scalar { rgcn_mir::Graph::Wave } else { rgcn_mir::Graph::Lanes };
+            let live_in = self.liveness.live_in(self.block, graph);
+
+            let mut absent: Vec<(Position, Reg)> = Vec::new();
+            for &reg in live_in {
+                if self.values[reg].location == Location::NONE {
+                    absent.push((self.distance(reg), reg));
+                }
+            }
+            // Leave some room for the copies that tuples need.
+            let mut excess = i64::from(peak) + 4 - i64::from(capacity) - absent.len() as i64;
+            absent.retain(|&(distance, _)| distance < LOOP_EXIT);
+            excess += absent.len() as i64;
+            while excess > 0 && self.evict_furthest(class, RegSet::EMPTY, LOOP_EXIT) {
+                excess -= 1;
+            }
+
+            absent.sort_unstable();
+            absent.truncate((absent.len() as i64 - excess.max(0)).max(0) as usize);
+            for (_, reg) in absent {
+                if let Some(location) = self.find_free(reg, RegSet::EMPTY) {
+                    self.take(reg, location);
+                }
+            }
+        }
+    }
+}

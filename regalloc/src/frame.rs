@@ -1,0 +1,168 @@
+//! Lays out the spill slots, and finds the registers that spill code itself needs.
+//!
+//! A spilled SGPR has a lane of a VGPR that is set aside for the whole function, and a spilled VGPR
+//! a dword of private memory after the function's variables. Values whose extents in the layout do
+//! not overlap share a slot.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::SecondaryMap;
+use rgcn_isa::{MemoryFamily, Target};
+use rgcn_mir::{Function, Location, Reg};
+
+use crate::budget::Budget;
+use crate::edit::{Edit, Place, SPARE_SGPR, Source, Step};
+use crate::registers::{Class, RegSet};
+use crate::value::{Position, Values};
+
+/// A branch reaches 32K dwords, and an instruction with its waits and fixes takes at most about
+/// this many.
+const DWORDS_PER_INSTRUCTION: usize = 6;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Slot {
+    #[default]
+    None,
+    /// Counted through all the VGPRs that hold SGPRs.
+    Lane(u32),
+    /// A byte offset in private memory.
+    Memory(u32),
+}
+
+#[derive(Default)]
+pub struct Frame {
+    pub slots: SecondaryMap<Reg, Slot>,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+    pub scratch_bytes: u32,
+    /// The first VGPR whose lanes hold SGPRs, and one that holds nothing.
+    pub first_lane_vgpr: u16,
+    pub spare_vgpr: u16,
+    /// An SGPR that holds nothing; the first of such a pair if there may be long branches.
+    pub spare_sgpr: u16,
+    pub may_branch_far: bool,
+    pub uses_vcc: bool,
+    /// How many registers the function uses, and how many of those the frame added.
+    pub sgprs: u16,
+    pub vgprs: u16,
+    pub extra_sgprs: u16,
+    pub extra_vgprs: u16,
+}
+
+/// Hands out slot numbers to extents that come in order of their starts.
+#[derive(Default)]
+struct Pool {
+    in_use: BinaryHeap<Reverse<(Position, u32)>>,
+}
+
+impl Pool {
+    fn take(&mut self, start: Position, end: Position) -> u32 {
+        let count = self.len();
+        let expired = self.in_use.peek_mut().filter(|first| first.0.0 < start);
+        let number =
+            expired.map_or(count, |first| std::collections::binary_heap::PeekMut::pop(first).0.1);
+        self.in_use.push(Reverse((end, number)));
+        number
+    }
+
+    fn len(&self) -> u32 {
+        self.in_use.len() as u32
+    }
+}
+
+impl Frame {
+    pub fn lay_out(
+        &mut self,
+        function: &Function,
+        values: &Values,
+        spilled: &[Reg],
+        edits: &[Edit],
+        budget: &Budget,
+        used: RegSet,
+    ) {
+        let lanes = self.number_slots(function, values, spilled);
+        let (needs_sgpr, needs_vgpr) = self.spares_needed(&function.target, edits);
+        let end_of = |set: RegSet| set.last().map_or(0, |last| last.0 % 256 + 1);
+
+        let vgprs = end_of(used & RegSet::VGPRS).max(function.interface.argument_vgprs);
+        self.first_lane_vgpr = vgprs;
+        self.spare_vgpr = vgprs + lanes.div_ceil(function.target.wave_size()).min(256) as u16;
+        self.vgprs = self.spare_vgpr + u16::from(needs_vgpr);
+        self.extra_vgprs = self.vgprs - vgprs;
+
+        let instructions =
+            function.blocks.values().map(|block| block.insts.len() + 1).sum::<usize>()
+                + edits.len();
+        let is_long = instructions * DWORDS_PER_INSTRUCTION >= 1 << 15
+            || !function.assembly.is_empty() && has_long_assembly(function);
+        self.may_branch_far = function.blocks.len() > 1 && is_long;
+        let sgprs = end_of(used & RegSet::range(0..Location::VCC.0)).max(budget.fixed_sgprs);
+        (self.spare_sgpr, self.sgprs) = match self.may_branch_far {
+            true => (sgprs.next_multiple_of(2), sgprs.next_multiple_of(2) + 2),
+            false => (sgprs, sgprs + u16::from(needs_sgpr)),
+        };
+        // Alignment depends on where the next attempt ends, so ask for the most it can cost.
+        self.extra_sgprs =
+            if self.may_branch_far { 2 + function.limits.sgprs % 2 } else { self.sgprs - sgprs };
+        self.uses_vcc = used.contains(Location::VCC) || used.contains(Location::VCC.offset(1));
+    }
+
+    pub fn has_memory_slots(&self) -> bool {
+        self.spilled_vgprs > 0
+    }
+
+    /// Returns how many lanes hold SGPRs.
+    fn number_slots(&mut self, function: &Function, values: &Values, spilled: &[Reg]) -> u32 {
+        self.slots.clear();
+        (self.spilled_sgprs, self.spilled_vgprs) = (0, 0);
+        let start = |reg: Reg| values[reg].web_start.min(values[reg].start);
+        let mut spilled = spilled.to_vec();
+        spilled.sort_unstable_by_key(|&reg| (start(reg), reg));
+
+        let base = function.private_bytes.next_multiple_of(4);
+        let (mut lanes, mut dwords) = (Pool::default(), Pool::default());
+        for reg in spilled {
+            self.slots[reg] = if values[reg].class == Class::Scalar {
+                self.spilled_sgprs += 1;
+                Slot::Lane(lanes.take(start(reg), values[reg].end))
+            } else {
+                self.spilled_vgprs += 1;
+                Slot::Memory(base + 4 * dwords.take(start(reg), values[reg].end))
+            };
+        }
+        self.scratch_bytes = base + 4 * dwords.len();
+        lanes.len()
+    }
+
+    /// Whether the steps need a spare SGPR, and a spare VGPR.
+    fn spares_needed(&self, target: &Target, edits: &[Edit]) -> (bool, bool) {
+        let (mut sgpr, mut vgpr) = (false, false);
+        for edit in edits {
+            let Step::Move { to, from } = edit.step else { continue };
+            sgpr |= to == Place::Register(SPARE_SGPR);
+            if let Place::Slot(reg) = to
+                && !matches!(from, Source::Place(Place::Register(_)))
+            {
+                *if matches!(self.slots[reg], Slot::Lane(_)) { &mut sgpr } else { &mut vgpr } =
+                    true;
+            }
+        }
+        (sgpr || (self.has_memory_slots() && !is_near(target, self.scratch_bytes - 4)), vgpr)
+    }
+}
+
+/// Whether an instruction can reach this offset in private memory without an SGPR.
+pub fn is_near(target: &Target, offset: u32) -> bool {
+    if target.uses_flat_scratch() {
+        target.has_scratch_without_register()
+            && target.memory_offsets(MemoryFamily::Scratch).contains(&offset.into())
+    } else {
+        target.memory_offsets(MemoryFamily::Buffer).contains(&offset.into())
+    }
+}
+
+/// Inline assembly of any length counts as one instruction, so take any that has text to be long.
+fn has_long_assembly(function: &Function) -> bool {
+    function.assembly.iter().map(String::len).sum::<usize>() > 1 << 10
+}

@@ -1,0 +1,198 @@
+//! Writes a function whose operands have locations, with its edits, as hardware instructions.
+
+mod moves;
+
+use rgcn_isa::{self as isa, Op, Target};
+use rgcn_mir::{
+    Bank, Block, BlockId, Code, CodeBlock, Function, Inst, InstFlags, Kind, Link, Location,
+    MachineInst, Opcode, Operand, OperandFlags, Usage,
+};
+
+use crate::budget::Budget;
+use crate::edit::Edit;
+use crate::frame::Frame;
+use crate::scratch::{self, Prologue};
+use crate::survey::Survey;
+use crate::value::{Position, group_at};
+
+pub struct Lowering<'a> {
+    function: &'a Function,
+    target: Target,
+    frame: &'a Frame,
+    budget: &'a Budget,
+    /// Those not yet written.
+    edits: &'a [Edit],
+    out: Vec<MachineInst>,
+    /// The latest scalar move, which the next may join.
+    half_move: Option<moves::HalfMove>,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn run(
+        function: &'a Function,
+        survey: &Survey,
+        edits: &'a [Edit],
+        frame: &'a Frame,
+        budget: &'a Budget,
+        code: &mut Code,
+    ) {
+        code.reset(function.target);
+        code.interface.clone_from(&function.interface);
+        code.symbols.clone_from(&function.symbols);
+        code.reserved = budget.reserved;
+        code.long_branch_sgprs =
+            frame.may_branch_far.then(|| isa::Operand::sgpr(frame.spare_sgpr.into(), 2));
+        code.usage = Usage {
+            sgprs: frame.sgprs,
+            vgprs: frame.vgprs,
+            uses_vcc: frame.uses_vcc,
+            uses_flat_scratch: scratch::needs_flat_scratch(function),
+            scratch_bytes: frame.scratch_bytes,
+            spilled_sgprs: frame.spilled_sgprs,
+            spilled_vgprs: frame.spilled_vgprs,
+        };
+
+        let mut lowering = Self {
+            function,
+            target: function.target,
+            frame,
+            budget,
+            edits,
+            out: Vec::new(),
+            half_move: None,
+        };
+        for (id, block) in &function.blocks {
+            lowering.out = code.new_list();
+            lowering.out.reserve(block.insts.len());
+            if id == BlockId::from_u32(0) {
+                Prologue { function, code, out: &mut lowering.out }.write();
+            }
+            lowering.block(block, survey.head(id));
+            code.blocks.push(CodeBlock {
+                insts: std::mem::take(&mut lowering.out),
+                edges: block.wave.clone(),
+                loop_depth: block.loop_depth,
+                origin: block.origin,
+            });
+        }
+    }
+
+    fn block(&mut self, block: &Block, head: Position) {
+        self.half_move = None;
+        for (inst, position) in block.insts.iter().zip(head + 1..) {
+            self.edits_through(position, Some(inst));
+            match inst.opcode {
+                Opcode::Hardware(op) => self.hardware(op, inst),
+                Opcode::Assembly(index) => self.assembly(index, inst),
+                _ => {}
+            }
+        }
+        if let [taken, _] = block.wave.succs[..] {
+            self.out.last_mut().expect("a conditional branch").link = Link::Block(taken);
+        }
+        self.edits_through(head + 1 + block.insts.len() as Position, None);
+    }
+
+    #[inline]
+    fn edits_through(&mut self, position: Position, next: Option<&Inst>) {
+        while let [edit, rest @ ..] = self.edits
+            && edit.position <= position
+        {
+            self.edits = rest;
+            let start = self.out.len();
+            self.step(edit, next);
+            for added in &mut self.out[start..] {
+                added.lanes = edit.lanes;
+                if let Some(next) = next {
+                    added.source = next.source;
+                    added.flags |= next.flags & InstFlags::GLUED;
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn hardware(&mut self, op: Op, inst: &Inst) {
+        let mut lowered = MachineInst {
+            inst: isa::Inst::bare(op, inst.mods),
+            link: Link::None,
+            source: inst.source,
+            order: inst.order,
+            lanes: inst.lanes,
+            flags: inst.flags,
+        };
+        let operands = &self.function.operands[inst.first_operand as usize..inst.use_range().end];
+        let mut room = op.max_uses();
+        let mut has_literal = false;
+        let mut index = 0;
+        while let Some(&first) = operands.get(index) {
+            let group = group_at(operands, index, operands.len());
+            let is_def = index < inst.def_count as usize;
+            index = group.end;
+            if first.has(OperandFlags::IMPLICIT) || (!is_def && room == 0) {
+                continue;
+            }
+            let operand = match first.as_reg() {
+                Some(_) => isa::Operand::at(first.location.0.into(), group.len() as u32),
+                None => {
+                    has_literal |= matches!(first.kind(), Kind::Literal(_));
+                    self.unallocated(first, group.len(), operands, &mut lowered)
+                }
+            };
+            if is_def {
+                lowered.inst.push_def(operand);
+            } else {
+                lowered.inst.push_use(operand);
+                room -= 1;
+            }
+        }
+
+        if has_literal {
+            lowered.inst.narrow_literal(&self.target);
+        }
+        lowered.inst.shrink(&self.target);
+        self.out.push(lowered);
+    }
+
+    /// An operand that does not begin with a virtual register.
+    fn unallocated(
+        &self,
+        operand: Operand,
+        dwords: usize,
+        others: &[Operand],
+        inst: &mut MachineInst,
+    ) -> isa::Operand {
+        match operand.kind() {
+            Kind::Literal(bits) => {
+                inst.inst.literal = bits;
+                isa::Operand::LITERAL
+            }
+            Kind::Symbol(symbol) => {
+                inst.link = Link::Symbol(symbol);
+                isa::Operand::LITERAL
+            }
+            Kind::Fixed(fixed) => fixed,
+            Kind::Reserved(which) => {
+                self.budget.reserved[which as usize].expect("it was asked for")
+            }
+            Kind::Undef(bank) if operand.location == Location::NONE => {
+                undefined(bank, dwords, others)
+            }
+            Kind::Reg(_) | Kind::Undef(_) => {
+                isa::Operand::at(operand.location.0.into(), dwords as u32)
+            }
+        }
+    }
+
+    fn assembly(&mut self, _index: u16, _inst: &Inst) {}
+}
+
+/// Any register will do, but one that the instruction reads anyway needs no wait.
+fn undefined(bank: Bank, dwords: usize, others: &[Operand]) -> isa::Operand {
+    let is_vgpr = bank != Bank::Scalar;
+    let mut read =
+        others.iter().rev().filter(|other| other.as_reg().is_some()).map(|other| other.location);
+    let neighbour = read.find(|location| dwords == 1 && location.is_vgpr() == is_vgpr);
+    let first = neighbour.unwrap_or(if is_vgpr { Location::vgpr(0) } else { Location::sgpr(0) });
+    isa::Operand::at(first.0.into(), dwords as u32)
+}

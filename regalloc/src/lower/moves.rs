@@ -1,0 +1,246 @@
+//! The instructions for moves, swaps, spills and reloads. None of them changes SCC.
+
+use rgcn_isa::{self as isa, Memory, Mods, Op, Type};
+use rgcn_mir::{Inst, InstFlags, Location, MachineInst, MaskOp, Operand, Order, Reserved, Spaces};
+
+use super::Lowering;
+use crate::edit::{Edit, Place, SPARE_SGPR, Source, Step};
+use crate::frame::{Slot, is_near};
+
+const OFF: isa::Operand = isa::Operand::OFF;
+
+impl Lowering<'_> {
+    pub(super) fn step(&mut self, edit: &Edit, next: Option<&Inst>) {
+        match edit.step {
+            Step::Move { to: Place::Register(to), from } => self.fill(self.register(to), from),
+            Step::Move { to: Place::Slot(reg), from } => self.spill(self.frame.slots[reg], from),
+            Step::Swap(a, b) => self.swap(self.register(a), self.register(b)),
+            Step::Narrow(side) => self.narrow(next.expect("a fork"), side),
+            Step::Widen => {
+                let saved = self.saved_exec(next.expect("a fork"));
+                let op = MaskOp::Move.for_target(&self.target);
+                self.push(op, &[self.target.exec()], &[saved], Mods::None).order = Order::WALL;
+            }
+        }
+    }
+
+    fn push(
+        &mut self,
+        op: Op,
+        defs: &[isa::Operand],
+        uses: &[isa::Operand],
+        mods: Mods,
+    ) -> &mut MachineInst {
+        let mut inst = isa::Inst::new(op, defs, uses, mods);
+        inst.shrink(&self.target);
+        self.out.push_mut(inst.into())
+    }
+
+    fn register(&self, location: Location) -> isa::Operand {
+        let index = if location == SPARE_SGPR { self.frame.spare_sgpr } else { location.0 };
+        isa::Operand::at(index.into(), 1)
+    }
+
+    fn fill(&mut self, to: isa::Operand, from: Source) {
+        match from {
+            Source::Place(Place::Register(from)) => self.copy(to, self.register(from), 0),
+            Source::Place(Place::Slot(reg)) => self.reload(to, self.frame.slots[reg]),
+            Source::Given(given) => self.copy_given(to, given),
+        }
+    }
+
+    fn copy_given(&mut self, to: isa::Operand, given: Operand) {
+        if let rgcn_mir::Kind::Literal(bits) = given.kind() {
+            return self.constant(to, bits);
+        }
+        let op = if to.is_vgpr() { Op::VMovB32 } else { Op::SMovB32 };
+        let mut inst = MachineInst::from(isa::Inst::bare(op, Mods::None));
+        let from = self.unallocated(given, 1, &[], &mut inst);
+        self.push(op, &[to], &[from], Mods::None).link = inst.link;
+    }
+
+    fn constant(&mut self, to: isa::Operand, bits: u32) {
+        match isa::Operand::inline(bits.into(), Type::B32, &self.target) {
+            Some(constant) => self.copy(to, constant, 0),
+            None => self.copy(to, isa::Operand::LITERAL, bits),
+        }
+    }
+
+    fn copy(&mut self, to: isa::Operand, from: isa::Operand, literal: u32) {
+        if !to.is_vgpr() && self.join_halves(to, from, literal) {
+            return;
+        }
+        let op = if to.is_vgpr() { Op::VMovB32 } else { Op::SMovB32 };
+        let mut inst = isa::Inst::new(op, &[to], &[from], Mods::None).with_literal(literal);
+        self.half_move =
+            (!to.is_vgpr()).then_some(HalfMove { index: self.out.len(), to, from, literal });
+        inst.narrow_literal(&self.target);
+        inst.shrink(&self.target);
+        self.out.push(inst.into());
+    }
+
+    /// Widens the move just before, if this one writes the other half of its pair.
+    fn join_halves(&mut self, to: isa::Operand, from: isa::Operand, literal: u32) -> bool {
+        let this = HalfMove { index: self.out.len(), to, from, literal };
+        let Some(last) = self.half_move.take().filter(|last| last.index + 1 == this.index) else {
+            return false;
+        };
+        let (low, high) = if last.to.index() < to.index() { (last, this) } else { (this, last) };
+        let are_pair = |low: isa::Operand, high: isa::Operand| {
+            low.index().is_multiple_of(2) && low.index() + 1 == high.index()
+        };
+        if !are_pair(low.to, high.to) {
+            return false;
+        }
+
+        let mut inst = isa::Inst::bare(Op::SMovB64, Mods::None);
+        inst.push_def(low.to.with_dwords(2));
+        if let (Some(low), Some(high)) = (low.bits(), high.bits()) {
+            let bits = u64::from(high) << 32 | u64::from(low);
+            match (
+                isa::Operand::inline(bits, Type::B64, &self.target),
+                Type::B64.literal_for(bits, &self.target),
+            ) {
+                (Some(constant), _) => inst.push_use(constant),
+                (None, Some(literal)) => {
+                    inst.push_use(isa::Operand::LITERAL);
+                    inst.literal = literal;
+                }
+                (None, None) => return false,
+            }
+        } else if low.from.is_scalar_register() && are_pair(low.from, high.from) {
+            inst.push_use(low.from.with_dwords(2));
+        } else {
+            return false;
+        }
+        self.out[last.index].inst = inst;
+        true
+    }
+
+    fn swap(&mut self, a: isa::Operand, b: isa::Operand) {
+        if self.target.has(Op::VSwapB32) {
+            self.push(Op::VSwapB32, &[a], &[b], Mods::None);
+        } else {
+            for to in [a, b, a] {
+                self.push(Op::VXorB32, &[to], &[a, b], Mods::None);
+            }
+        }
+    }
+
+    fn spill(&mut self, slot: Slot, from: Source) {
+        let from = match from {
+            Source::Place(Place::Register(from)) => self.register(from),
+            _ => {
+                let spare = match slot {
+                    Slot::Lane(_) => self.register(SPARE_SGPR),
+                    _ => isa::Operand::vgpr(self.frame.spare_vgpr.into(), 1),
+                };
+                self.fill(spare, from);
+                spare
+            }
+        };
+        let store = match slot {
+            Slot::Lane(number) => {
+                let (vgpr, lane) = self.lane(number);
+                self.push(Op::VWritelaneB32, &[vgpr], &[from, lane], Mods::None)
+            }
+            Slot::Memory(offset) => self.access(offset, &[], from),
+            Slot::None => unreachable!("a stored value has a slot"),
+        };
+        store.flags |= InstFlags::SPILL;
+    }
+
+    fn reload(&mut self, to: isa::Operand, slot: Slot) {
+        let load = match slot {
+            Slot::Lane(number) => {
+                let (vgpr, lane) = self.lane(number);
+                self.push(Op::VReadlaneB32, &[to], &[vgpr, lane], Mods::None)
+            }
+            Slot::Memory(offset) => self.access(offset, &[to], OFF),
+            Slot::None => unreachable!("a reloaded value has a slot"),
+        };
+        load.flags |= InstFlags::SPILL;
+    }
+
+    fn lane(&self, number: u32) -> (isa::Operand, isa::Operand) {
+        let lanes = self.target.wave_size();
+        let vgpr = isa::Operand::vgpr(u32::from(self.frame.first_lane_vgpr) + number / lanes, 1);
+        (vgpr, isa::Operand::int((number % lanes).into()).expect("a lane's number is inline"))
+    }
+
+    /// Loads a dword of private memory into `result`, or stores `data` if there is no result.
+    fn access(
+        &mut self,
+        mut offset: u32,
+        result: &[isa::Operand],
+        data: isa::Operand,
+    ) -> &mut MachineInst {
+        let is_flat = self.target.uses_flat_scratch();
+        let mut base = if is_flat { OFF } else { isa::Operand::ZERO };
+        if !is_near(&self.target, offset) {
+            // A buffer's scalar offset counts the bytes of the whole wave.
+            base = self.register(SPARE_SGPR);
+            let scale = if is_flat { 1 } else { self.target.wave_size() };
+            self.constant(base, std::mem::take(&mut offset) * scale);
+        }
+
+        let mods = Memory::at(offset as i32).into();
+        let is_store = result.is_empty();
+        let access = if is_flat {
+            let op = if is_store { Op::ScratchStoreDword } else { Op::ScratchLoadDword };
+            self.push(op, result, &[data, OFF, base], mods)
+        } else {
+            let descriptor = self.budget.reserved[Reserved::ScratchDescriptor as usize]
+                .expect("scratch is enabled");
+            let op = if is_store { Op::BufferStoreDword } else { Op::BufferLoadDword };
+            self.push(op, result, &[data, OFF, descriptor, base], mods)
+        };
+        access.order = if is_store {
+            Order::writing(Spaces::PRIVATE)
+        } else {
+            Order::reading(Spaces::PRIVATE)
+        };
+        access
+    }
+
+    fn saved_exec(&self, fork: &Inst) -> isa::Operand {
+        self.register(self.function.defs(fork)[0].location).with_dwords(self.target.mask_dwords())
+    }
+
+    fn narrow(&mut self, fork: &Inst, side: u8) {
+        let (saved, exec) = (self.saved_exec(fork), self.target.exec());
+        let uses = self.function.uses(fork);
+        let mut carrier = MachineInst::from(isa::Inst::bare(Op::SNop, Mods::None));
+        let mask = match uses[0].as_reg() {
+            Some(_) => self.register(uses[0].location).with_dwords(self.target.mask_dwords()),
+            None => self.unallocated(uses[0], uses.len(), &[], &mut carrier),
+        };
+        let narrow = if side == 0 {
+            self.push(MaskOp::AndSaveExec.for_target(&self.target), &[saved], &[mask], Mods::None)
+        } else {
+            self.push(MaskOp::Move.for_target(&self.target), &[saved], &[exec], Mods::None);
+            self.push(MaskOp::AndNot.for_target(&self.target), &[exec], &[exec, mask], Mods::None)
+        };
+        narrow.inst.literal = carrier.inst.literal;
+        narrow.order = Order::WALL;
+    }
+}
+
+/// A 32-bit scalar move, as it was before it was shrunk.
+#[derive(Clone, Copy)]
+pub struct HalfMove {
+    index: usize,
+    to: isa::Operand,
+    from: isa::Operand,
+    literal: u32,
+}
+
+impl HalfMove {
+    fn bits(self) -> Option<u32> {
+        if self.from.is_literal() {
+            Some(self.literal)
+        } else {
+            self.from.inline_bits(Type::B32).map(|bits| bits as u32)
+        }
+    }
+}
