@@ -2,6 +2,22 @@
 
 use crate::{Delivery, Format, Generation, Inst, Mods, Op, Operand, Props, Target, Unused, Valu};
 
+impl crate::Op {
+    /// Whether, with these modifiers, it reads `m0` without naming it.
+    #[inline]
+    pub fn reads_m0(self, mods: Mods, target: &Target) -> bool {
+        self.is(Props::READS_M0)
+            || match mods {
+                Mods::Memory(memory) => memory.delivery == Delivery::Lds,
+                Mods::Export(export) => export.row,
+                _ => {
+                    self.is_ds()
+                        && (mods.ds().gds || (target.lds_needs_m0() && self.accesses_memory()))
+                }
+            }
+    }
+}
+
 impl Inst {
     /// Whether the old value of its first result matters, beyond the lanes that are off.
     #[inline]
@@ -17,15 +33,7 @@ impl Inst {
     /// Whether it reads `m0` without naming it.
     #[inline]
     pub fn reads_m0(&self, target: &Target) -> bool {
-        self.op.is(Props::READS_M0)
-            || match self.mods {
-                Mods::Memory(memory) => memory.delivery == Delivery::Lds,
-                Mods::Export(export) => export.row,
-                mods => {
-                    self.op.is_ds()
-                        && (mods.ds().gds || (target.lds_needs_m0() && self.op.accesses_memory()))
-                }
-            }
+        self.op.reads_m0(self.mods, target)
     }
 
     /// Calls `visit` with each range of registers that it reads, perhaps twice.

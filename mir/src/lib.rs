@@ -11,6 +11,7 @@ mod interface;
 mod liveness;
 mod mask;
 mod operand;
+mod pressure;
 mod print;
 mod route;
 mod verify;
@@ -27,4 +28,5 @@ pub use mask::{LaneMask, MaskOp};
 pub use operand::{
     Bank, Kind, Location, Operand, OperandFlags, Reg, Relocation, Reserved, SymbolId, SymbolUse,
 };
+pub use pressure::Pressure;
 pub use route::{Route, Step, Stop};

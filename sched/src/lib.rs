@@ -1,1 +1,5 @@
 //! Scheduling, wait counters and hazards in rgcn.
+
+mod before;
+
+pub use before::Scheduler;

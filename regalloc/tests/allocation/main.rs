@@ -14,6 +14,7 @@ fn random_functions_keep_their_values_within_their_limits() {
     let seeds = std::env::var("RGCN_SEEDS").map_or(400, |seeds| seeds.parse().unwrap());
     let (mut allocator, mut liveness, mut dead_code) =
         (Allocator::default(), Liveness::default(), DeadCode::default());
+    let mut scheduler = rgcn_sched::Scheduler::default();
     let (mut spilled_sgprs, mut spilled_vgprs) = (0, 0);
     for seed in 0..seeds {
         let target = Target::new(["gfx803", "gfx900", "gfx1010", "gfx1100"][seed % 4]).unwrap();
@@ -26,6 +27,10 @@ fn random_functions_keep_their_values_within_their_limits() {
         function.verify().unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{function}"));
         dead_code.remove(&mut function);
         liveness.compute(&function);
+        if seed % 5 > 0 {
+            scheduler.run(&mut function, &liveness);
+            function.verify().unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{function}"));
+        }
 
         let mut code = Code::new(target);
         let run = std::panic::AssertUnwindSafe(|| {
