@@ -37,6 +37,12 @@ impl Op {
     }
 }
 
+/// Whether it can be the first half.
+#[inline]
+pub fn may_lead(op: Op) -> bool {
+    op.dual_number().is_some_and(|number| number < Y_ONLY)
+}
+
 /// Each source of a half has a port of its own into the register file; `fmamk` adds through the third.
 fn ports(half: &Inst) -> [Operand; 3] {
     [half.src(0), half.src(1), half.src(2)]
@@ -45,7 +51,7 @@ fn ports(half: &Inst) -> [Operand; 3] {
 /// Whether `x` and `y` can be encoded together. It does not ask whether one depends on the other.
 pub fn check(x: &Inst, y: &Inst, target: &Target) -> Result<(), Illegal> {
     let fault = |operand, reason| Err(Illegal { reason, operand });
-    if x.op.dual_number().is_none_or(|number| number >= Y_ONLY) || y.op.dual_number().is_none() {
+    if !may_lead(x.op) || y.op.dual_number().is_none() {
         return fault(Operand::OFF, "these operations cannot issue together");
     }
     if (x.def(0).index() ^ y.def(0).index()) & 1 == 0 {

@@ -3,3 +3,7 @@
 mod before;
 
 pub use before::Scheduler;
+
+mod after;
+
+pub use after::{FinishOptions, Finisher, seam};

@@ -491,7 +491,7 @@ pub fn decode_flat(r: &mut Reader) -> Option<Inst> {
     let address_dwords = match format {
         _ if !op.has_vector_address() => 0,
         Format::Scratch if generation >= Gfx11 => r.get(layout.has_address),
-        Format::Scratch => u32::from(!has_base && !(is_no_base && generation >= Gfx10)),
+        Format::Scratch => u32::from(!has_base && (!is_no_base || generation == Gfx9)),
         _ => 2 - u32::from(has_base),
     };
     let mut inst = Inst::bare(op, memory.into());

@@ -157,7 +157,7 @@ pub fn swizzle(out: &mut Vec<u8>, pattern: u16, target: &Target) {
         0xe000..=0xe01f if target.since(Gfx9) => call("FFT", &[and]),
         0xc000..=0xc7ff if target.since(Gfx9) && and == 0 => call("ROTATE", &[xor & 1, or]),
         0x8000..=0x80ff => call("QUAD_PERM", &[0, 2, 4, 6].map(|shift| pattern >> shift & 3)),
-        0x8000.. => _ = out.decimal(pattern),
+        0x8100.. => _ = out.decimal(pattern),
         _ if (and, or) == (31, 0) && xor.is_power_of_two() => call("SWAP", &[xor]),
         _ if (and, or) == (31, 0) && xor > 0 && (xor + 1).is_power_of_two() => {
             call("REVERSE", &[xor + 1])

@@ -346,7 +346,7 @@ impl Printer<'_> {
             }
         } else {
             (0..count).for_each(|index| self.modified_source(index, index, shows_halves));
-            if !is_short && !(shows_halves && op.format() == Format::Vinterp) {
+            if !is_short && (!shows_halves || op.format() != Format::Vinterp) {
                 self.selectors();
             }
             self.output_modifiers();

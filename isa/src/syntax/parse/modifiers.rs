@@ -14,7 +14,7 @@ pub enum Key {
     Glc, Slc, Dlc, Hint, Scope,
     Dmask, Dim, Unorm, Da, R128, A16, D16, Lwe,
     Done, Compressed, ValidMask, Row,
-    Clamp, Omod, High, OpSel, OpSelHi, NegLo, NegHi, ByteSelect, IndexKey,
+    Clamp, Omod, High, OpSel, OpSelHi, NegLo, NegHi, ByteSelect, SparseIndex,
     DstSelect, DstUnused, Src0Select, Src1Select,
     DppControl, Dpp8, RowMask, BankMask, BoundCtrl, FetchInactive,
     WaitExp, WaitValu, WaitVmem,
@@ -39,7 +39,7 @@ fn numeric(word: &str) -> Option<(Key, i64)> {
     Some(match word {
         "offset0" => (Key::Offset0, 255), "offset1" => (Key::Offset1, 255),
         "dfmt" => (Key::DataFormat, 15), "nfmt" => (Key::NumberFormat, 7), "dmask" => (Key::Dmask, 15),
-        "byte_sel" => (Key::ByteSelect, 3), "index_key" => (Key::IndexKey, 3),
+        "byte_sel" => (Key::ByteSelect, 3), "index_key" => (Key::SparseIndex, 3),
         "row_mask" => (Key::RowMask, 15), "bank_mask" => (Key::BankMask, 15),
         "bound_ctrl" => (Key::BoundCtrl, 1), "fi" => (Key::FetchInactive, 1),
         "wait_exp" => (Key::WaitExp, 7), "wait_vdst" | "wait_va_vdst" => (Key::WaitValu, 15),

@@ -172,7 +172,9 @@ impl Parser<'_> {
                 self.modifiers.byte(Key::ByteSelect).reverse_bits() >> 6
             }
             Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 => self.modifiers.byte(Key::ByteSelect) << 2,
-            _ if op.is(Props::MATRIX) && op.is(Props::MERGES) => self.modifiers.byte(Key::IndexKey),
+            _ if op.is(Props::MATRIX) && op.is(Props::MERGES) => {
+                self.modifiers.byte(Key::SparseIndex)
+            }
             _ if op.format() == Format::Vop3p || op.is_row_permute() => {
                 self.modifiers.byte(Key::OpSel) & sources
             }

@@ -1,0 +1,146 @@
+//! `s_delay_alu`, which from gfx11 lets other waves issue while this one waits for an ALU result.
+//!
+//! It only affects speed, so the code is taken in layout order as if no branch were taken.
+
+use rgcn_isa::{Format, Inst, Op, Operand, Props, Type};
+use rgcn_mir::{Code, InstFlags};
+
+use super::flow::Edits;
+
+/// Cycles from an instruction's issue to that of one that reads its result.
+const SALU_LATENCY: u32 = 2;
+const VALU_LATENCY: u32 = 5;
+const TRANS_LATENCY: u32 = 10;
+
+/// How many instructions back, and how far ahead, the fields can point.
+const VALU_REACH: u32 = 4;
+const TRANS_REACH: u32 = 3;
+const SKIP_REACH: usize = 5;
+
+const TRANS_DEP: u16 = 4;
+const SALU_CYCLE_1: u16 = 9;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Unit {
+    #[default]
+    Salu,
+    Valu,
+    Trans,
+}
+
+/// The last write of a register.
+#[derive(Clone, Copy, Default)]
+struct Write {
+    ready: u32,
+    /// Its place among the instructions of its unit.
+    serial: u32,
+    unit: Unit,
+}
+
+#[derive(Default)]
+pub struct DelayHinter {
+    writes: Vec<Write>,
+    clock: u32,
+    issued: [u32; 3],
+    /// Each hint's place and immediate, for the current block.
+    hints: Vec<(usize, u16)>,
+}
+
+impl DelayHinter {
+    pub fn run(&mut self, code: &mut Code, edits: &mut Edits) {
+        if !code.target.has_delay_alu() {
+            return;
+        }
+        self.writes.clear();
+        self.writes.resize(Operand::INDICES, Write::default());
+        (self.clock, self.issued) = (0, [0; 3]);
+        for block in code.blocks.values_mut() {
+            for (index, machine) in block.insts.iter().enumerate() {
+                let imm = self.step(&machine.inst);
+                if imm != 0 && !machine.flags.contains(InstFlags::VERBATIM) {
+                    self.hint(index, imm);
+                }
+            }
+            self.hints
+                .drain(..)
+                .for_each(|(index, imm)| edits.insert(index, Inst::with_imm(Op::SDelayAlu, imm)));
+            edits.apply(&mut block.insts);
+        }
+    }
+
+    /// One instruction has room for a second dependency a little further on.
+    fn hint(&mut self, index: usize, imm: u16) {
+        match self.hints.last_mut() {
+            Some((place, earlier)) if *earlier < 16 && imm < 16 && index - *place <= SKIP_REACH => {
+                *earlier |= ((index - *place) as u16) << 4 | imm << 7;
+            }
+            _ => self.hints.push((index, imm)),
+        }
+    }
+
+    /// Issues the instruction, and gives the hint that it needs, or 0.
+    #[inline(always)]
+    fn step(&mut self, inst: &Inst) -> u16 {
+        let op = inst.op;
+        let (unit, latency) = match op.format() {
+            _ if op.is(Props::TRANS) => (Unit::Trans, TRANS_LATENCY),
+            _ if op.is_valu() => (Unit::Valu, VALU_LATENCY),
+            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc => (Unit::Salu, SALU_LATENCY),
+            // Memory instructions wait for all VALU results, and so may a wait.
+            format => {
+                let is_quick =
+                    format == Format::Smem || (format == Format::Sopp && op != Op::SWaitcntDepctr);
+                let drains_valu = !is_quick
+                    && (op != Op::SWaitcntDepctr
+                        || inst.mods.imm() & rgcn_isa::depctr::VA_VDST == 0);
+                self.clock += if drains_valu { TRANS_LATENCY } else { 1 };
+                return 0;
+            }
+        };
+        let imm = self.dependencies(inst, unit);
+        self.issued[unit as usize] += 1;
+        let write = Write { ready: self.clock + latency, serial: self.issued[unit as usize], unit };
+        for def in inst.defs().iter().filter(|def| def.is_register()) {
+            self.writes[def.indices()].fill(write);
+        }
+        self.clock += 1;
+        imm
+    }
+
+    #[inline(always)]
+    fn dependencies(&mut self, inst: &Inst, reader: Unit) -> u16 {
+        // For each unit, the last of its results that is not ready.
+        let mut awaited = [Write::default(); 3];
+        let mut is_waiting = false;
+        for (index, source) in inst.uses().iter().enumerate() {
+            let write = self.writes[source.indices().end - 1];
+            // A lane mask has a fast path from the VALU, and the SALU waits for the VALU by itself.
+            let is_interlocked = || {
+                write.unit != Unit::Salu
+                    && (reader == Unit::Salu
+                        || inst.op.uses().get(index).is_some_and(|slot| slot.ty == Type::Mask))
+            };
+            if write.ready > self.clock.max(awaited[write.unit as usize].ready) && !is_interlocked()
+            {
+                awaited[write.unit as usize] = write;
+                is_waiting = true;
+            }
+        }
+        if !is_waiting {
+            return 0;
+        }
+        let [salu, valu, trans] = awaited;
+        let distance = |write: Write, reach| {
+            Some(self.issued[write.unit as usize] - write.serial + 1)
+                .filter(|&back| write.ready > 0 && back <= reach)
+        };
+        let ids = [
+            distance(trans, TRANS_REACH).map(|back| TRANS_DEP + back as u16),
+            distance(valu, VALU_REACH).map(|back| back as u16),
+            (salu.ready > 0).then_some(SALU_CYCLE_1),
+        ];
+        self.clock = salu.ready.max(valu.ready).max(trans.ready);
+        let mut ids = ids.into_iter().flatten();
+        ids.next().unwrap_or(0) | ids.next().unwrap_or(0) << 7
+    }
+}

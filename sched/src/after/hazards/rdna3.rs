@@ -1,0 +1,186 @@
+//! The hazards of gfx11 and gfx12 between VALU instructions.
+
+use rgcn_isa::Generation::*;
+use rgcn_isa::{Format, Inst, Mods, Op, Operand, Props, Target, depctr};
+
+use super::recent::{Happening, Recent};
+use super::sgpr_forwarding::SgprForwarding;
+use super::{Hazards, dependency_wait, drains, idle_move, is_permlane, writes_exec};
+use crate::after::flow::{State, absorb};
+
+/// Time is counted in VALU instructions.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// A transcendental result, which no VALU may read yet.
+    Trans {
+        is_latest: bool,
+    },
+    /// The three steps to partial forwarding: a VGPR is written; a SALU writes `exec`; and another
+    /// VGPR, named here, is written. No VALU may then read both.
+    Written,
+    BeforeExecWrite,
+    Split(Operand),
+}
+
+const TRANS_USE_WINDOW: u8 = 6;
+/// From the first write to the second.
+const SPLIT_WINDOW: u8 = 3;
+/// From the second write to the read.
+const FORWARDING_WINDOW: u8 = 5;
+
+#[derive(Default)]
+pub struct Rdna3 {
+    /// Emptied by anything that waits for all VALU results.
+    results: Recent<Kind>,
+    /// The result of the last VALU, if that was a matrix operation.
+    matrix: Recent<()>,
+    /// The last VALU wrote `exec`.
+    exec_compared: bool,
+    sgprs: SgprForwarding,
+}
+
+impl State for Rdna3 {
+    fn join(&mut self, other: &Rdna3) -> bool {
+        self.results.join(&other.results)
+            | self.matrix.join(&other.matrix)
+            | absorb(&mut self.exec_compared, other.exec_compared)
+            | self.sgprs.join(&other.sgprs)
+    }
+
+    fn clear(&mut self) {
+        self.results.clear();
+        self.matrix.clear();
+        (self.exec_compared, self.sgprs) = Default::default();
+    }
+}
+
+impl Hazards for Rdna3 {
+    #[inline(always)]
+    fn step(&mut self, inst: &Inst, target: &Target, insert: &mut impl FnMut(Inst)) {
+        let op = inst.op;
+        let has_sgpr_hazards = target.is_wave64() || target.since(Gfx12);
+        if op.is_valu()
+            && let Some(separator) = self.separator(inst)
+        {
+            let fields = self.fields_before_valu(&separator, target);
+            (fields != 0).then(|| insert(dependency_wait(fields)));
+            insert(separator);
+        }
+        let mut fields = if has_sgpr_hazards { self.sgprs.step(inst, target) } else { 0 };
+        if op.is_valu() {
+            fields |= self.fields_before_valu(inst, target);
+        } else if op.format() > Format::Smem || drains(inst, depctr::VA_VDST) {
+            if op.format() != Format::Ldsdir {
+                self.results.clear();
+            }
+        } else if target.is_wave64() && !self.results.0.is_empty() && writes_exec(inst) {
+            for write in self.results.0.iter_mut().filter(|write| write.kind == Kind::Written) {
+                write.kind = Kind::BeforeExecWrite;
+            }
+        }
+        if fields != 0 {
+            insert(dependency_wait(fields));
+        }
+    }
+
+    fn after_unknown_code(&mut self, target: &Target) {
+        self.sgprs.after_unknown_code(target);
+    }
+
+    fn before_next_part(&mut self, insert: &mut impl FnMut(Inst)) {
+        match self.sgprs.settle() {
+            0 => {}
+            fields => insert(dependency_wait(fields)),
+        }
+    }
+}
+
+impl Rdna3 {
+    /// The VALU instruction that must come between the last one and this.
+    #[inline(always)]
+    fn separator(&self, inst: &Inst) -> Option<Inst> {
+        if self.exec_compared && is_permlane(inst.op) {
+            return Some(idle_move(inst.src(0)));
+        }
+        // The accumulator may be the last result. A sparse operation has its index in that place.
+        let inputs = if inst.op.is(Props::MERGES) { 3 } else { 2 };
+        let is_chained = inst.op.is(Props::MATRIX)
+            && (0..inputs).any(|index| self.matrix.left((), inst.src(index)) > 0);
+        is_chained.then(|| {
+            let mut idle = Inst::bare(Op::VNop, Mods::None);
+            idle.form = rgcn_isa::Form::Native;
+            idle
+        })
+    }
+
+    /// Takes note of a VALU instruction, and gives the dependency counters to drain before it.
+    #[inline(always)]
+    fn fields_before_valu(&mut self, inst: &Inst, target: &Target) -> u16 {
+        let op = inst.op;
+        self.matrix.clear();
+        if op.is(Props::MATRIX) {
+            self.matrix.note((), inst.def(0), 1);
+        }
+        if op != Op::VNop {
+            self.exec_compared = op.format() == Format::Vopc && writes_exec(inst);
+        }
+        let is_hazard = !self.results.0.is_empty() && self.reads_too_early(inst);
+        if is_hazard {
+            self.results.clear();
+        }
+        let has_trans_hazard = target.generation() == Gfx11;
+        let has_partial_forwarding = target.is_wave64() && !target.since(Gfx12);
+        if has_partial_forwarding || !self.results.0.is_empty() {
+            self.note_writes(inst, has_partial_forwarding);
+        }
+        if has_trans_hazard && op.is(Props::TRANS) {
+            self.results.note(Kind::Trans { is_latest: true }, inst.def(0), TRANS_USE_WINDOW);
+        }
+        if is_hazard { depctr::VA_VDST } else { 0 }
+    }
+
+    fn reads_too_early(&self, inst: &Inst) -> bool {
+        let reads = |registers: Operand| {
+            inst.uses().iter().any(|source| source.overlaps(registers))
+                || (inst.def(0).overlaps(registers) && inst.merges())
+        };
+        self.results.0.iter().any(|result| match result.kind {
+            Kind::Trans { .. } => reads(result.registers),
+            Kind::Split(second) => reads(result.registers) && reads(second),
+            _ => false,
+        })
+    }
+
+    fn note_writes(&mut self, inst: &Inst, has_partial_forwarding: bool) {
+        let (written, is_trans) = (inst.def(0), inst.op.is(Props::TRANS));
+        let is_replaced = |registers: Operand| {
+            written.index() <= registers.index() && registers.indices().end <= written.indices().end
+        };
+        let results = &mut self.results.0;
+        for index in 0..results.len() {
+            let result = &mut results[index];
+            match result.kind {
+                Kind::Trans { is_latest: true } if is_trans => {
+                    result.kind = Kind::Trans { is_latest: false }
+                }
+                Kind::Trans { .. } if is_trans => result.left = 0,
+                Kind::Trans { .. } => {}
+                Kind::Split(second) if is_replaced(second) => result.left = 0,
+                _ if is_replaced(result.registers) => result.left = 0,
+                Kind::BeforeExecWrite if written.is_vgpr() => {
+                    let registers = result.registers;
+                    results.push(Happening {
+                        kind: Kind::Split(written),
+                        registers,
+                        left: FORWARDING_WINDOW + 1,
+                    });
+                }
+                _ => {}
+            }
+        }
+        self.results.pass(1);
+        if has_partial_forwarding && written.is_vgpr() {
+            self.results.note(Kind::Written, written, SPLIT_WINDOW);
+        }
+    }
+}
