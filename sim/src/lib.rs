@@ -1,1 +1,16 @@
-//! An LLVM IR interpreter and a wave simulator for AMD GCN and RDNA.
+//! Proof without a GPU: an interpreter for LLVM IR, a simulator of AMD GCN and RDNA machine code,
+//! and a verifier that holds the one against the other.
+//!
+//! The crate uses only the opcode table and the IR reader, so it shares no lowering with the
+//! compiler that it judges.
+
+mod dispatch;
+mod interp;
+mod launch;
+pub mod machine;
+pub mod model;
+mod object;
+pub mod verify;
+
+pub use dispatch::{Argument, Dispatch, DispatchError};
+pub use object::{Object, ObjectError};

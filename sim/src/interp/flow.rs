@@ -1,0 +1,423 @@
+//! Control flow: which lanes run which block next, calls and returns.
+//!
+//! Lanes wait at the start of a block. The wave sweeps through the blocks in their order, and goes
+//! round a loop until no lane is left in it.
+
+use std::rc::Rc;
+
+use rgcn_frontend::{Block, CallConv, EntityRef, Function, FunctionId, Op, Value};
+use smallvec::SmallVec;
+
+use super::analysis::{Analysis, Reach};
+use super::operation::Operation;
+use super::shape::{MAX_LEAVES, integers, recut};
+use super::word::{Word, Words, gather};
+use super::{Computed, Interpreter, Run, Stop};
+use crate::launch::Workgroup;
+use crate::model::bits::mask;
+use crate::model::lanes::{self, LANES};
+
+const MAX_CALL_DEPTH: usize = 64;
+
+/// What a wave keeps across calls.
+pub struct WaveState<'a> {
+    pub index: usize,
+    pub group: &'a Workgroup,
+    pub entry: &'a Function,
+    pub all: u64,
+    /// The lanes that have not ended, helpers included, and those whose effects count.
+    pub running: u64,
+    pub live: u64,
+    /// Lanes that were killed in a quad that goes on. They may come back as helpers.
+    pub killed: u64,
+    pub lost: u64,
+    /// The lane that is traced, if it is in this wave.
+    pub traced: u64,
+    pub needs_helpers: bool,
+    pub writes_memory: bool,
+    /// The sizes of the allocas that exist.
+    pub allocas: Vec<u64>,
+    /// Set by an instruction, for the wave to act on.
+    pub at_barrier: bool,
+    pub new_exec: Option<u64>,
+}
+
+impl WaveState<'_> {
+    /// Gives up on lanes whose way on depends on an undefined value.
+    pub fn lose(&mut self, lanes: u64) -> Result<(), &'static str> {
+        if lanes & self.live != 0 && (self.writes_memory || self.entry.call_conv != CallConv::Pixel)
+        {
+            return Err("a branch on an undefined value");
+        }
+        self.lost |= lanes;
+        self.running &= !lanes;
+        Ok(())
+    }
+}
+
+struct Frame<'a> {
+    function: &'a Function,
+    analysis: &'a Analysis,
+    values: Vec<Words>,
+    /// By the position of a block, the lanes that will run it next.
+    waiting: Vec<u64>,
+    block: Block,
+    /// The index of the next instruction in the block.
+    next: usize,
+    active: u64,
+    result: Words,
+    /// How many allocas existed before the call.
+    allocas: usize,
+}
+
+pub struct Wave<'a> {
+    pub state: WaveState<'a>,
+    frames: Vec<Frame<'a>>,
+}
+
+fn blend(old: &mut Words, new: Words, lanes: u64) {
+    if old.is_empty() {
+        *old = new;
+    } else {
+        old.iter_mut().zip(&new).for_each(|(old, new)| Rc::make_mut(old).blend(new, lanes));
+    }
+}
+
+impl<'a> Frame<'a> {
+    fn new(
+        interpreter: &'a Interpreter,
+        id: FunctionId,
+        arguments: Vec<Words>,
+        active: u64,
+        allocas: usize,
+    ) -> Self {
+        let (function, analysis) = (&interpreter.module[id], interpreter.analysis(id));
+        let mut values = arguments;
+        values.resize(function.value_count(), Words::new());
+        let waiting = vec![0; analysis.cfg.order().len()];
+        Frame {
+            function,
+            analysis,
+            values,
+            waiting,
+            block: Block::ENTRY,
+            next: 0,
+            active,
+            result: Words::new(),
+            allocas,
+        }
+    }
+
+    fn get(&self, interpreter: &Interpreter, value: Value) -> Words {
+        match &self.values[value.index()] {
+            words if !words.is_empty() => words.clone(),
+            _ => self.analysis.constants[value.index()]
+                .get_or_init(|| interpreter.constant(self.function, value))
+                .clone(),
+        }
+    }
+
+    /// Lanes that have left a loop, or have yet to come, keep their own value.
+    fn set(&mut self, value: Value, words: Words, lanes: u64, running: u64) {
+        let slot = &mut self.values[value.index()];
+        if self.analysis.last_use[value.index()].is_some() || running & !lanes == 0 {
+            *slot = words;
+        } else {
+            blend(slot, words, lanes);
+        }
+    }
+
+    fn trace(
+        &self,
+        interpreter: &Interpreter,
+        value: Value,
+        operands: &[Value],
+        result: &Words,
+        lanes: u64,
+        run: &mut Run,
+    ) {
+        let inst = &self.function[value];
+        for lane in lanes::each(lanes) {
+            let words = result
+                .iter()
+                .zip(interpreter.shapes.of(inst.ty))
+                .map(|(word, leaf)| Some((word.get(lane)?, leaf.bits)));
+            run.trace.push(Computed {
+                value,
+                location: inst.location,
+                operands: operands.to_vec(),
+                words: words.collect(),
+            });
+        }
+    }
+
+    fn take_edge(
+        &mut self,
+        interpreter: &Interpreter,
+        target: Block,
+        lanes: u64,
+        wave: &WaveState,
+        run: &mut Run,
+    ) {
+        if lanes == 0 {
+            return;
+        }
+        let phis = self.function.phis(target);
+        let source = |&phi: &Value| {
+            self.function.phi_input(phi, self.block).expect("a phi covers each edge")
+        };
+        let inputs: Vec<(Value, Words)> =
+            phis.iter().map(source).map(|input| (input, self.get(interpreter, input))).collect();
+        for (&phi, (input, words)) in phis.iter().zip(inputs) {
+            self.trace(interpreter, phi, &[input], &words, wave.traced & lanes, run);
+            self.set(phi, words, lanes, wave.running);
+        }
+        self.waiting[self.analysis.cfg.position(target) as usize] |= lanes;
+    }
+
+    /// Moves on to the next block that lanes wait at. False if there is none.
+    fn advance(&mut self) -> bool {
+        let cfg = &self.analysis.cfg;
+        let (mut from, mut enclosing) = (cfg.position(self.block) + 1, cfg.loop_of(self.block));
+        let position = loop {
+            let region = enclosing.map(|id| &cfg.loops()[id.index()]);
+            let range =
+                region.map_or(0..self.waiting.len() as u32, |region| region.positions.clone());
+            let found = (from..range.end)
+                .chain(range.start..from)
+                .find(|&position| self.waiting[position as usize] != 0);
+            match (found, region) {
+                (Some(position), _) => break position as usize,
+                (None, Some(region)) => (from, enclosing) = (range.end, region.parent),
+                (None, None) => return false,
+            }
+        };
+        self.block = cfg.order()[position];
+        self.next = self.function.phis(self.block).len();
+        self.active = std::mem::take(&mut self.waiting[position]);
+        true
+    }
+}
+
+impl<'a> Wave<'a> {
+    pub fn start(
+        interpreter: &'a Interpreter,
+        id: FunctionId,
+        group: &'a Workgroup,
+        index: usize,
+        run: &mut Run,
+    ) -> Result<Self, Stop> {
+        let (entry, analysis, input) =
+            (&interpreter.module[id], interpreter.analysis(id), &group.waves[index]);
+        let running =
+            if analysis.needs_helpers { lanes::whole_quads(input.exec) } else { input.exec };
+        let state = WaveState {
+            index,
+            group,
+            entry,
+            all: mask(interpreter.target.wave_size()),
+            running,
+            live: input.exec,
+            killed: 0,
+            lost: 0,
+            traced: run
+                .traced
+                .filter(|thread| thread / LANES == index)
+                .map_or(0, |thread| 1 << (thread % LANES)),
+            needs_helpers: analysis.needs_helpers,
+            writes_memory: analysis.writes_memory,
+            allocas: Vec::new(),
+            at_barrier: false,
+            new_exec: None,
+        };
+        let mut arguments = Vec::new();
+        for (position, param) in entry.params.iter().enumerate() {
+            if interpreter.shapes.of(param.ty).len() >= MAX_LEAVES {
+                return Err(Stop::Unsupported("so large an argument".into(), entry.location));
+            }
+            arguments.push(if entry.call_conv == CallConv::Kernel {
+                interpreter.kernel_argument(id, position, run)
+            } else {
+                let (leaves, dwords) = interpreter.shapes.in_registers(param.ty);
+                let registers = gather(
+                    input.arguments[position]
+                        .iter()
+                        .map(|dword| Word::build(u64::MAX, |lane| Some(dword[lane].into()))),
+                );
+                recut(&registers, &integers(dwords, 32), &leaves)
+            });
+        }
+        Ok(Wave { state, frames: vec![Frame::new(interpreter, id, arguments, running, 0)] })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.frames.is_empty()
+    }
+
+    /// Runs until the wave ends or reaches a barrier.
+    pub fn resume(&mut self, interpreter: &'a Interpreter, run: &mut Run) -> Result<(), Stop> {
+        self.state.at_barrier = false;
+        while !self.state.at_barrier {
+            let is_entry = self.frames.len() == 1;
+            let Some(frame) = self.frames.last_mut() else { break };
+            frame.active &= self.state.running;
+            let next =
+                frame.function.insts(frame.block).get(frame.next).filter(|_| frame.active != 0);
+            let Some(&value) = next else {
+                if !frame.advance() {
+                    self.leave(interpreter, run);
+                }
+                continue;
+            };
+            if is_entry && frame.active & self.state.live != 0 {
+                run.blocks[frame.block.index()] = true;
+            }
+            run.budget = run.budget.checked_sub(1).ok_or(Stop::TooLong)?;
+            frame.next += 1;
+            self.execute(interpreter, value, run)?;
+        }
+        Ok(())
+    }
+
+    fn execute(
+        &mut self,
+        interpreter: &'a Interpreter,
+        value: Value,
+        run: &mut Run,
+    ) -> Result<(), Stop> {
+        let depth = self.frames.len();
+        let (frame, wave) = (&mut self.frames[depth - 1], &mut self.state);
+        let (function, analysis, active) = (frame.function, frame.analysis, frame.active);
+        let (inst, operands) = (&function[value], function.operands(value));
+        let arguments: SmallVec<[Words; 4]> =
+            operands.iter().map(|&operand| frame.get(interpreter, operand)).collect();
+        if interpreter.shapes.of(inst.ty).len() >= MAX_LEAVES
+            || arguments.iter().any(|words| words.len() >= MAX_LEAVES)
+        {
+            return Err(Stop::Unsupported("so large a value".into(), inst.location));
+        }
+        let factors =
+            super::inexact::fusable_products(interpreter, function, value, run, |factor| {
+                frame.get(interpreter, factor)
+            });
+        for operand in
+            operands.iter().filter(|operand| analysis.last_use[operand.index()] == Some(value))
+        {
+            frame.values[operand.index()].clear();
+        }
+
+        match inst.op {
+            Op::Jump | Op::Branch | Op::Switch => {
+                return branch(interpreter, frame, &arguments, wave, run)
+                    .map_err(|reason| Stop::Undefined(reason, inst.location));
+            }
+            Op::Return => {
+                blend(&mut frame.result, arguments.into_iter().next().unwrap_or_default(), active);
+                return Ok(());
+            }
+            Op::Unreachable => {
+                return Err(Stop::Undefined("it reaches 'unreachable'", inst.location));
+            }
+            Op::Call(callee)
+                if !interpreter.module[callee].is_declaration() && depth < MAX_CALL_DEPTH =>
+            {
+                let count = interpreter.module[callee].params.len();
+                let arguments = arguments.into_iter().take(count).collect();
+                self.frames.push(Frame::new(
+                    interpreter,
+                    callee,
+                    arguments,
+                    active,
+                    wave.allocas.len(),
+                ));
+                return Ok(());
+            }
+            _ => {}
+        }
+
+        let reach = analysis.reach[value.index()];
+        let lanes = match reach {
+            Reach::WholeWave => wave.all,
+            Reach::WholeQuads => lanes::whole_quads(active),
+            _ => active,
+        };
+        // In the lanes that a strict mode adds, only values of that mode and scalars are right.
+        let covers = |operand: &Value| match function[*operand].op {
+            Op::Argument(index) => {
+                function.params[index as usize].is_inreg() || function.call_conv == CallConv::Kernel
+            }
+            op => op.is_constant() || analysis.reach[operand.index()] >= reach,
+        };
+        let mut arguments = arguments;
+        for (operand, words) in operands.iter().zip(&mut arguments).filter(|_| lanes != active) {
+            if !covers(operand) {
+                words.iter_mut().for_each(|word| Rc::make_mut(word).undefined |= !active);
+            }
+        }
+
+        let mut operation = Operation {
+            interpreter,
+            function,
+            analysis,
+            value,
+            inst,
+            arguments,
+            factors,
+            active,
+            lanes,
+            wave,
+            run,
+        };
+        let result = operation.evaluate()?;
+        frame.trace(interpreter, value, operands, &result, wave.traced & lanes, run);
+        frame.set(value, result, lanes, wave.running | lanes);
+        if let Some(exec) = wave.new_exec.take() {
+            (frame.active, wave.running, wave.live) = (exec, exec, exec);
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, interpreter: &Interpreter, run: &mut Run) {
+        let frame = self.frames.pop().expect("a frame is running");
+        self.state.allocas.truncate(frame.allocas);
+        match self.frames.last_mut() {
+            Some(caller) => {
+                let call = caller.function.insts(caller.block)[caller.next - 1];
+                caller.set(call, frame.result, caller.active, self.state.running);
+            }
+            None => super::pixel::finish(interpreter, &self.state, &frame.result, run),
+        }
+    }
+}
+
+fn branch(
+    interpreter: &Interpreter,
+    frame: &mut Frame,
+    arguments: &[Words],
+    wave: &mut WaveState,
+    run: &mut Run,
+) -> Result<(), &'static str> {
+    let targets = frame.function.successors(frame.block);
+    let mut rest = frame.active;
+    if let Some(condition) = arguments.first() {
+        let undefined = condition.iter().fold(0, |lanes, word| lanes | word.undefined) & rest;
+        wave.lose(undefined)?;
+        rest &= !undefined;
+    }
+    let mut others = targets[0];
+    if let Op::Branch = frame.function[frame.function.terminator(frame.block)].op {
+        let taken = arguments[0][0].truth(rest);
+        frame.take_edge(interpreter, targets[0], taken, wave, run);
+        (others, rest) = (targets[1], rest & !taken);
+    }
+    for (case, &target) in arguments.iter().zip(targets).skip(1) {
+        let matches = |lane: usize| {
+            arguments[0].iter().zip(case).all(|(word, case)| word.bits[lane] == case.bits[lane])
+        };
+        let taken = lanes::filter(rest, matches);
+        frame.take_edge(interpreter, target, taken, wave, run);
+        rest &= !taken;
+    }
+    frame.take_edge(interpreter, others, rest, wave, run);
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! Operations for which the IR allows more than one result.
+//!
+//! Unguided, each takes its first result. Given the results that the machine code computed, it
+//! takes one of those that the IR allows, if there is one. If not, the machine code may have
+//! merged the operation into a later one, so the allowance is handed on as the word's slack.
+
+use rgcn_frontend::{BinaryOp, CastOp, Flags, Function, Op, Value};
+
+use super::operation::Operation;
+use super::word::{Word, Words};
+use super::{Interpreter, Run};
+use crate::model::float::Arithmetic;
+use crate::model::lanes::{self, LANES, PerLane};
+
+/// Which to take of several allowed results that the machine code computed. Any is a valid
+/// execution of the IR, so a verifier may try them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preference {
+    Nearest,
+    /// The last step of a refinement.
+    Latest,
+    Earliest,
+}
+
+/// A product that may be fused with the sum that uses it.
+pub struct Product {
+    /// Which operand of the sum it is.
+    pub operand: usize,
+    pub factors: [Words; 2],
+    pub format: crate::model::float::Format,
+    pub is_negated: bool,
+}
+
+pub fn may_contract(interpreter: &Interpreter, function: &Function, value: Value) -> bool {
+    interpreter.contracts || function[value].flags.contains(Flags::CONTRACT)
+}
+
+/// Follows negations and extensions to a multiplication that allows contraction.
+pub fn product_behind(function: &Function, mut value: Value) -> Option<(Value, bool)> {
+    let mut is_negated = false;
+    for _ in 0..3 {
+        match function[value].op {
+            Op::Binary(BinaryOp::FMul) => return Some((value, is_negated)),
+            Op::FNeg => is_negated = !is_negated,
+            Op::Cast(CastOp::FpExt) => {}
+            _ => break,
+        }
+        value = function.operands(value)[0];
+    }
+    None
+}
+
+pub fn fusable_products(
+    interpreter: &Interpreter,
+    function: &Function,
+    sum: Value,
+    run: &mut Run,
+    get: impl Fn(Value) -> Words,
+) -> Vec<Product> {
+    if !matches!(function[sum].op, Op::Binary(BinaryOp::FAdd | BinaryOp::FSub))
+        || !may_contract(interpreter, function, sum)
+    {
+        return Vec::new();
+    }
+    let product = |(operand, &value): (usize, &Value)| {
+        let (product, is_negated) = product_behind(function, value)
+            .filter(|found| may_contract(interpreter, function, found.0))?;
+        run.was_inexact = true;
+        let format = super::shape::format_of(&interpreter.module.types, function.ty(product))?;
+        Some(Product {
+            operand,
+            factors: [0, 1].map(|index| get(function.operands(product)[index])),
+            format,
+            is_negated,
+        })
+    };
+    function.operands(sum).iter().enumerate().filter_map(product).collect()
+}
+
+/// The results that one element of an operation allows.
+pub struct Allowed {
+    pub arithmetic: Arithmetic,
+    /// Whole ways to compute it. The compiler takes the same way in all lanes.
+    pub ways: Vec<Word>,
+    /// How far from such a result the machine's may lie.
+    pub radius: PerLane<f64>,
+}
+
+impl Operation<'_, '_, '_> {
+    pub fn choose(&self, allowed: Allowed) -> Word {
+        let Allowed { arithmetic, mut ways, radius } = allowed;
+        let guide = self.run.witnesses.and_then(|(witnesses, preference)| {
+            Some((witnesses.get(self.wave.index)?, preference))
+        });
+        let Some((witness, preference)) = guide else { return ways.swap_remove(0) };
+        let (format, lanes) = (arithmetic.format, self.lanes & !ways[0].undefined);
+
+        let is_seen = |way: &Word, lane: usize| {
+            !witness.near(lane, format.decode(way.bits[lane]), 0.0).is_empty()
+        };
+        let votes = |way: &Word| lanes::filter(lanes, |lane| is_seen(way, lane)).count_ones();
+        let best = (0..ways.len()).rev().max_by_key(|&index| votes(&ways[index])).unwrap_or(0);
+        let (mut word, mut slack) = (ways[best].clone(), [0.0; LANES]);
+
+        for lane in lanes::each(lanes) {
+            let value = format.decode(word.bits[lane]);
+            let is_settled = ways.len() > 1 && is_seen(&word, lane);
+            if is_settled || !value.is_finite() {
+                continue;
+            }
+            let spread = ways
+                .iter()
+                .map(|way| (format.decode(way.bits[lane]) - value).abs())
+                .fold(0.0, f64::max);
+            let near = witness
+                .near(lane, value, radius[lane])
+                .iter()
+                .filter(|seen| format.decode(format.encode(seen.0)) == seen.0);
+            let found = match preference {
+                Preference::Nearest => near
+                    .min_by(|a, b| (a.0 - value.abs()).abs().total_cmp(&(b.0 - value.abs()).abs())),
+                Preference::Latest => near.max_by_key(|seen| seen.1),
+                Preference::Earliest => near.min_by_key(|seen| seen.1),
+            };
+            match found {
+                Some(seen) => word.bits[lane] = arithmetic.write(seen.0.copysign(value)),
+                None => slack[lane] = radius[lane] + spread,
+            }
+        }
+        word.slack = slack.iter().any(|&radius| radius > 0.0).then(|| Box::new(slack));
+        word
+    }
+}

@@ -1,0 +1,292 @@
+//! One instruction about to be evaluated, and the dispatch on its kind.
+
+use rgcn_frontend::{CastOp, Flags, Function, Inst, Intrinsic, Op, Type, Types, Value};
+use smallvec::SmallVec;
+
+use super::analysis::Analysis;
+use super::flow::WaveState;
+use super::inexact::Product;
+use super::shape::{Leaf, integers, recut};
+use super::word::{Word, Words, gather};
+use super::{Interpreter, Run, Stop};
+use crate::launch::{DISPATCH_ID, DISPATCH_PACKET, KERNEL_ARGUMENTS, KernelArguments, QUEUE};
+use crate::model::lanes::LANES;
+use crate::model::memory::Origin;
+
+pub type Evaluated = Result<Words, Stop>;
+
+pub struct Operation<'a, 'w, 'r> {
+    pub interpreter: &'a Interpreter<'a>,
+    pub function: &'a Function,
+    pub analysis: &'a Analysis,
+    pub value: Value,
+    pub inst: &'a Inst,
+    pub arguments: SmallVec<[Words; 4]>,
+    /// The products among the operands that may be fused into this sum.
+    pub factors: Vec<Product>,
+    /// The lanes that the control flow selects, and those that run, which a strict mode widens.
+    pub active: u64,
+    pub lanes: u64,
+    pub wave: &'a mut WaveState<'w>,
+    pub run: &'a mut Run<'r>,
+}
+
+impl<'a> Operation<'a, '_, '_> {
+    pub fn types(&self) -> &'a Types {
+        &self.interpreter.module.types
+    }
+
+    pub fn operand_type(&self, index: usize) -> Type {
+        self.function.ty(self.function.operands(self.value)[index])
+    }
+
+    pub fn leaves(&self, ty: Type) -> &'a [Leaf] {
+        self.interpreter.shapes.of(ty)
+    }
+
+    /// An operand of at most 64 bits.
+    pub fn word(&self, index: usize) -> &Word {
+        &self.arguments[index][0]
+    }
+
+    pub fn immediate(&self, index: usize) -> u32 {
+        self.word(index).bits[0] as u32
+    }
+
+    pub fn has(&self, flags: Flags) -> bool {
+        (self.inst.flags | self.function.attributes.fast_math).intersects(flags)
+    }
+
+    /// The lanes whose stores and exports count.
+    pub fn live(&self) -> u64 {
+        self.active & self.wave.live
+    }
+
+    pub fn thread(&self, lane: usize) -> usize {
+        self.wave.index * LANES + lane
+    }
+
+    pub fn origin(&self, lane: usize) -> Origin {
+        Origin { site: self.inst.location.0, thread: self.thread(lane) as u32 }
+    }
+
+    /// An operand cut into words of `bits` bits.
+    pub fn cut(&self, index: usize, bits: u32) -> Words {
+        let ty = self.operand_type(index);
+        let count = self.types().bits(ty).div_ceil(bits) as usize;
+        recut(&self.arguments[index], self.leaves(ty), &integers(count, bits))
+    }
+
+    /// The result, from words of `bits` bits.
+    pub fn join(&self, words: &Words, bits: u32) -> Words {
+        recut(words, &integers(words.len(), bits), self.leaves(self.inst.ty))
+    }
+
+    /// The dwords of a descriptor in one lane.
+    pub fn descriptor<const N: usize>(dwords: &Words, lane: usize) -> Option<[u32; N]> {
+        let mut descriptor = [0; N];
+        for (slot, word) in descriptor.iter_mut().zip(dwords) {
+            *slot = word.get(lane)? as u32;
+        }
+        Some(descriptor)
+    }
+
+    pub fn undefined_result(&self) -> Words {
+        gather(self.leaves(self.inst.ty).iter().map(|_| Word::UNDEFINED))
+    }
+
+    pub fn undefined<T>(&self, reason: &'static str) -> Result<T, Stop> {
+        Err(Stop::Undefined(reason, self.inst.location))
+    }
+
+    pub fn unsupported<T>(&self, what: impl Into<String>) -> Result<T, Stop> {
+        Err(Stop::Unsupported(what.into(), self.inst.location))
+    }
+
+    pub fn evaluate(&mut self) -> Evaluated {
+        let mut result = match self.inst.op {
+            Op::Binary(op) if op.is_float() => self.float_binary(op),
+            Op::Binary(op) => self.integer_binary(op)?,
+            Op::FNeg => self.change_sign(|sign, bits, _| bits ^ sign),
+            Op::ICmp(predicate) => self.integer_compare(predicate)?,
+            Op::FCmp(predicate) => self.float_compare(predicate),
+            Op::Cast(CastOp::Bitcast) => recut(
+                &self.arguments[0],
+                self.leaves(self.operand_type(0)),
+                self.leaves(self.inst.ty),
+            ),
+            Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt | CastOp::IntToPtr)) => {
+                self.resize(op)?
+            }
+            Op::Cast(CastOp::PtrToInt) => self.pointer_to_integer()?,
+            Op::Cast(CastOp::AddrSpaceCast) => self.cast_address_space()?,
+            Op::Cast(op) => self.convert(op)?,
+            // Whatever a freeze picks, the compiler may pick something else.
+            Op::Freeze => self.arguments[0].clone(),
+            Op::Select => self.select(),
+            Op::ExtractElement
+            | Op::InsertElement
+            | Op::Shuffle
+            | Op::ExtractValue
+            | Op::InsertValue => self.rearrange(),
+            Op::Gep => self.address()?,
+            Op::Alloca { .. } => self.allocate()?,
+            Op::Load(access) => self.load(access)?,
+            Op::Store(access) => self.store(access)?,
+            Op::AtomicRmw(op, access) => self.read_modify_write(op, access)?,
+            Op::CmpXchg(access) => self.compare_exchange(access)?,
+            Op::Fence(_) => self.synchronise(),
+            Op::Buffer(buffer) => self.buffer(buffer)?,
+            Op::Image(image) => self.image(image)?,
+            Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic)?,
+            Op::Asm(id) => self.inline_assembly(id)?,
+            Op::Call(callee) => {
+                return self
+                    .unsupported(format!("a call to '{}'", self.interpreter.module[callee].name));
+            }
+            _ => return self.unsupported("an indirect call"),
+        };
+        if let Some(range) = self
+            .function
+            .range(self.value)
+            .filter(|range| range.start < range.end && result.len() == 1)
+        {
+            let word = &result[0];
+            result =
+                Word::build(self.lanes, |lane| word.get(lane).filter(|bits| range.contains(bits)))
+                    .alone();
+        }
+        Ok(result)
+    }
+
+    /// From here on the lanes of the wave see each other's writes.
+    pub fn synchronise(&mut self) -> Words {
+        self.run.epoch += 1;
+        Words::new()
+    }
+
+    /// Only assembly that holds nothing but comments can be run: it hands back tied operands.
+    fn inline_assembly(&mut self, id: rgcn_frontend::AsmId) -> Evaluated {
+        let asm = &self.interpreter.module[id];
+        if !asm.text.lines().all(|line| line.trim().is_empty() || line.trim().starts_with(';')) {
+            return self.unsupported("inline assembly");
+        }
+        let mut result = self.undefined_result();
+        let inputs =
+            asm.constraints.split(',').filter(|constraint| !constraint.starts_with(['=', '~']));
+        let mut outputs =
+            asm.constraints.split(',').filter(|constraint| constraint.starts_with('='));
+        let is_scalar = outputs.any(|output| !output.contains('v'));
+        for (constraint, words) in inputs.zip(&self.arguments) {
+            let Ok(output) = constraint.parse::<u64>() else { continue };
+            let path: &[u64] =
+                if self.types().is_aggregate(self.inst.ty) { &[output] } else { &[] };
+            let range = self.interpreter.shapes.member(self.inst.ty, path);
+            if range.len() == words.len()
+                && (!is_scalar || words.iter().all(|word| word.uniform(self.lanes).is_some()))
+            {
+                result[range].clone_from_slice(words);
+            }
+        }
+        Ok(result)
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic) -> Evaluated {
+        type Family<'a, 'w, 'r> = fn(&mut Operation<'a, 'w, 'r>, Intrinsic) -> Option<Evaluated>;
+        let families: [Family; 7] = [
+            Self::float_intrinsic,
+            Self::integer_intrinsic,
+            Self::hardware_intrinsic,
+            Self::memory_intrinsic,
+            Self::cross_lane_intrinsic,
+            Self::pixel_intrinsic,
+            Self::wave_intrinsic,
+        ];
+        let found = families.iter().find_map(|family| family(self, intrinsic));
+        found.unwrap_or_else(|| self.unsupported(format!("llvm.{}", intrinsic.name())))
+    }
+
+    /// What a wave is started with, and the instructions that only steer it.
+    fn wave_intrinsic(&mut self, intrinsic: Intrinsic) -> Option<Evaluated> {
+        use Intrinsic::*;
+        let (group, target) = (self.wave.group, &self.interpreter.target);
+        let is_kernel = self.wave.entry.call_conv == rgcn_frontend::CallConv::Kernel;
+        let work_item = |axis: usize| {
+            let first = self.wave.index * target.wave_size() as usize;
+            Word::build(self.lanes, |lane| Some(group.work_item(first + lane)[axis].into()))
+        };
+        let word = match intrinsic {
+            WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY
+            | WorkgroupIdZ | DispatchPtr | DispatchId | QueuePtr | KernargSegmentPtr
+            | ImplicitArgPtr
+                if !is_kernel =>
+            {
+                return None;
+            }
+            WorkitemIdX => work_item(0),
+            WorkitemIdY => work_item(1),
+            WorkitemIdZ => work_item(2),
+            WorkgroupIdX => Word::splat(group.id[0].into()),
+            WorkgroupIdY => Word::splat(group.id[1].into()),
+            WorkgroupIdZ => Word::splat(group.id[2].into()),
+            WaveId => Word::splat(self.wave.index as u64),
+            DispatchPtr => Word::splat(DISPATCH_PACKET),
+            DispatchId => Word::splat(DISPATCH_ID),
+            QueuePtr => Word::splat(QUEUE),
+            KernargSegmentPtr => Word::splat(KERNEL_ARGUMENTS),
+            ImplicitArgPtr => Word::splat(
+                KERNEL_ARGUMENTS
+                    + KernelArguments::of(self.wave.entry, self.types(), target).hidden,
+            ),
+            ImplicitBufferPtr => {
+                Word::splat(crate::launch::implicit_buffer(self.wave.entry.call_conv))
+            }
+            WavefrontSize => Word::splat(target.wave_size().into()),
+            ReadCycleCounter
+            | ReadSteadyCounter
+            | SMemTime
+            | SMemRealTime
+            | SGetPc
+            | SGetReg
+            | SSendMsgRtn
+            | GroupStaticSize
+            | SGetWaveIdInWorkgroup => Word::UNDEFINED,
+            Trap | Unreachable => return Some(self.undefined("it traps")),
+            SBarrier | SBarrierWait => {
+                self.wave.at_barrier = true;
+                return Some(Ok(Words::new()));
+            }
+            WaveBarrier | SWaitcnt | SWaitLoadCnt | SWaitStoreCnt | SWaitDsCnt => {
+                return Some(Ok(self.synchronise()));
+            }
+            SBarrierSignal
+            | SchedBarrier
+            | SchedGroupBarrier
+            | IglpOpt
+            | SWaitSampleCnt
+            | SWaitBvhCnt
+            | SWaitExpCnt
+            | SWaitKmCnt
+            | SWaitEventExportReady
+            | SSleep
+            | SSleepVar
+            | SNop
+            | SSetPrio
+            | SSetHalt
+            | SIncPerfLevel
+            | SDecPerfLevel
+            | STtraceData
+            | STtraceDataImm
+            | SDcacheInv
+            | SDcacheInvVol
+            | SDcacheWb
+            | SDcacheWbVol
+            | BufferWbinvl1
+            | BufferWbinvl1Sc
+            | BufferWbinvl1Vol
+            | DebugTrap => return Some(Ok(Words::new())),
+            _ => return None,
+        };
+        Some(Ok(word.alone()))
+    }
+}

@@ -1,0 +1,345 @@
+//! Judges an object against the IR that it was compiled from.
+//!
+//! Each trial invents inputs while the interpreter runs, gives the same inputs to the simulator,
+//! and compares all that the two store, export, send and return.
+
+mod compare;
+mod explain;
+mod trial;
+
+use std::collections::BTreeMap;
+
+use rgcn_frontend::{AddressSpace, CallConv, Diagnostic, Function, FunctionId, Location, Module};
+use rgcn_isa::Target;
+
+use crate::interp::{Interpreter, Layout, Preference, Run, Stop};
+use crate::launch::{Declared, Kernel, LaunchError, Shader};
+use crate::machine::{
+    self, Fault, Machine, Noise, Problem, Program, Registers, Strictness, Warning,
+};
+use crate::model::World;
+use crate::model::random::combine;
+use crate::object::Object;
+use compare::Difference;
+use trial::Trial;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub seed: u64,
+    pub strictness: Strictness,
+    /// Whether the compiler was allowed to fuse any product with a sum.
+    pub contracts: bool,
+    /// Whether a failure comes with every value that its lane computed on either side.
+    pub trace: bool,
+    /// How many inputs are compared at least. More are tried while they reach new blocks.
+    pub trials: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { seed: 0, strictness: Strictness::All, contracts: false, trace: false, trials: 4 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    Failed(String),
+    Skipped(String),
+}
+
+/// What verifying one function found.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub verdict: Verdict,
+    /// The blocks that the entry reaches, and those that ran in a trial that was compared.
+    pub blocks: usize,
+    pub blocks_run: usize,
+    pub trials: usize,
+    /// The machine instructions executed in those trials, and the arithmetic ones among them.
+    pub instructions: u64,
+    pub alu_instructions: u64,
+    pub warnings: Vec<Warning>,
+}
+
+/// A module, the text that it was read from, and the object that claims to implement it.
+#[derive(Clone, Copy)]
+pub struct Verifier<'a> {
+    pub module: &'a Module,
+    pub source: &'a [u8],
+    pub object: &'a Object,
+    pub options: Options,
+}
+
+/// One function, ready to be run on both sides.
+struct Subject<'a> {
+    verifier: Verifier<'a>,
+    id: FunctionId,
+    interpreter: Interpreter<'a>,
+    program: Program,
+    /// The object's and the module's data.
+    world: World,
+}
+
+/// A trial whose inputs have all been invented.
+struct Inputs {
+    trial: Trial,
+    world: World,
+    waves: Vec<Registers>,
+    options: machine::Options,
+    budget: u64,
+}
+
+/// Why a trial proved nothing, or what it disproved.
+enum Setback {
+    Inconclusive(String),
+    Hopeless(String),
+    Wrong(String),
+}
+
+impl Verifier<'_> {
+    pub fn verify(&self, id: FunctionId, target: Target) -> Report {
+        let mut report = Report {
+            verdict: Verdict::Passed,
+            blocks: 0,
+            blocks_run: 0,
+            trials: 0,
+            instructions: 0,
+            alu_instructions: 0,
+            warnings: Vec::new(),
+        };
+        report.verdict = match self.judge(id, target, &mut report) {
+            Ok(()) => Verdict::Passed,
+            Err(Setback::Wrong(message)) => Verdict::Failed(message),
+            Err(Setback::Inconclusive(reason) | Setback::Hopeless(reason)) => {
+                Verdict::Skipped(reason)
+            }
+        };
+        report
+    }
+
+    fn line(&self, location: Location) -> Option<usize> {
+        Diagnostic::new(location, "").line_and_column(self.source).map(|position| position.0)
+    }
+
+    fn at_line(&self, location: Location) -> String {
+        self.line(location).map_or(String::new(), |line| format!(" at line {line}"))
+    }
+
+    /// Whether the function may reach LDS that its object does not count.
+    fn has_outside_lds(&self, function: &Function) -> bool {
+        let is_lds = |ty| self.module.types.address_space(ty) == Some(AddressSpace::LOCAL);
+        let mut variables = self
+            .module
+            .globals
+            .iter()
+            .filter(|global| global.space == AddressSpace::LOCAL)
+            .peekable();
+        variables.peek().is_none()
+            || variables.any(|global| global.is_external)
+            || function.params.iter().any(|param| is_lds(param.ty))
+    }
+
+    fn judge(&self, id: FunctionId, target: Target, report: &mut Report) -> Result<(), Setback> {
+        let (module, function) = (self.module, &self.module[id]);
+        let layout =
+            Layout::new(module, |name| self.object.symbol(name).map(|symbol| symbol.address));
+        let mut interpreter = Interpreter::new(module, target, layout);
+        interpreter.contracts = self.options.contracts;
+        report.blocks = interpreter.reachable_blocks(id);
+
+        let unstartable = |error: LaunchError| match error {
+            LaunchError::Unsupported(_) => Setback::Hopeless(error.to_string()),
+            LaunchError::NoFunction(_) if !function.call_conv.is_entry() => {
+                Setback::Hopeless("it exists only inlined".into())
+            }
+            _ => Setback::Wrong(error.to_string()),
+        };
+        let mut declared =
+            Declared::function(self.object, module, function, target).map_err(unstartable)?;
+        interpreter.target = declared.target;
+        if self.has_outside_lds(function) {
+            declared.grant_all_lds();
+        }
+        let kernel = Kernel::new(&declared, Some(function));
+        let shader = (function.call_conv != CallConv::Kernel)
+            .then(|| Shader::new(&declared, function, &interpreter.shapes));
+        let shader = shader.transpose().map_err(unstartable)?;
+
+        let mut world = World::default();
+        self.object.upload(&mut world.memory);
+        let wrong_data =
+            |name| Setback::Wrong(format!("the object has other contents for '{name}'"));
+        interpreter.layout.initialise(module, &mut world.memory).map_err(wrong_data)?;
+        let subject = Subject {
+            verifier: *self,
+            id,
+            interpreter,
+            program: declared.program(self.object).map_err(unstartable)?,
+            world,
+        };
+
+        subject.search(report, |trial, world| match &shader {
+            Some(shader) => {
+                shader.prepare(&mut trial.group, &mut world.memory);
+                shader.registers(&trial.group)
+            }
+            None => kernel.registers(&trial.group, 0, &mut world.memory),
+        })
+    }
+}
+
+impl Subject<'_> {
+    const MOST_ATTEMPTS: u64 = 48;
+
+    /// Tries inputs until enough have been compared and no more blocks are being reached.
+    fn search(
+        &self,
+        report: &mut Report,
+        start: impl Fn(&mut Trial, &mut World) -> Vec<Registers>,
+    ) -> Result<(), Setback> {
+        let (function, options) = (&self.interpreter.module[self.id], self.verifier.options);
+        let mut covered = vec![false; function.block_count()];
+        let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
+        let usual_budget = 20_000 + 4 * function.value_count() as u64;
+        let mut spent = 0;
+
+        for attempt in 0..Self::MOST_ATTEMPTS.max(4 * options.trials as u64) {
+            let is_enough = report.trials >= options.trials && report.blocks_run == report.blocks;
+            let effort = if report.trials == 0 { 160 } else { 2 * options.trials as u64 };
+            if is_enough || spent > effort * usual_budget {
+                break;
+            }
+            let seed = combine(options.seed, attempt);
+            let mut world = self.world.clone();
+            let mut trial = Trial::new(&self.interpreter, self.id, seed, &mut world);
+            let waves = start(&mut trial, &mut world);
+            // A function whose loops are long on every input gets longer and longer to finish.
+            let patience = if report.trials == 0 { 1 << (attempt / 4).min(5) } else { 1 };
+            let budget = usual_budget * patience * (waves.len() as u64).min(4);
+
+            let mut run = Run::new(world, budget);
+            run.inventor = Some(trial.inventor);
+            let outcome = self.interpret(&trial, &mut run);
+            let steps = budget - run.budget;
+            spent += steps;
+            let reaches_more =
+                run.blocks.iter().zip(&covered).any(|(&now, &before)| now && !before);
+            let outcome = outcome.and_then(|()| {
+                if report.trials >= options.trials && !reaches_more {
+                    return Ok(());
+                }
+                let noise = Noise { seed, inverted_below: 0 };
+                let options = machine::Options {
+                    strictness: options.strictness,
+                    noise,
+                    limit: 400 * steps + 100_000,
+                    ..Default::default()
+                };
+                let inputs = Inputs {
+                    trial,
+                    world: run.world.rewound(),
+                    waves,
+                    options,
+                    budget: 2 * budget,
+                };
+                self.check(&inputs, &mut run, report)?;
+                covered.iter_mut().zip(&run.blocks).for_each(|(covered, ran)| *covered |= ran);
+                report.blocks_run = covered.iter().filter(|&&ran| ran).count();
+                report.trials += 1;
+                Ok(())
+            });
+            match outcome {
+                Ok(()) => {}
+                Err(Setback::Inconclusive(reason)) => *reasons.entry(reason).or_default() += 1,
+                Err(Setback::Hopeless(_)) if report.trials > 0 => {}
+                Err(setback) => return Err(setback),
+            }
+        }
+        match reasons.into_iter().max_by_key(|reason| reason.1) {
+            Some((reason, _)) if report.trials == 0 => Err(Setback::Inconclusive(reason)),
+            _ => Ok(()),
+        }
+    }
+
+    fn interpret(&self, trial: &Trial, run: &mut Run) -> Result<(), Setback> {
+        match self.interpreter.run(self.id, &trial.group, run) {
+            Ok(()) if compare::has_defined_effect(run) => Ok(()),
+            Ok(()) => Err(Setback::Inconclusive("it produces nothing that the IR defines".into())),
+            Err(Stop::TooLong) => Err(Setback::Inconclusive("it does not finish in time".into())),
+            Err(Stop::Undefined(what, location)) => {
+                Err(Setback::Inconclusive(format!("{what}{}", self.verifier.at_line(location))))
+            }
+            Err(Stop::Unsupported(what, location)) => Err(Setback::Hopeless(format!(
+                "the interpreter cannot run {what}{}",
+                self.verifier.at_line(location)
+            ))),
+        }
+    }
+
+    fn simulate(
+        &self,
+        inputs: &Inputs,
+        options: machine::Options,
+    ) -> (World, machine::Report, Result<(), Fault>) {
+        let mut world = inputs.world.clone();
+        let mut machine = Machine::new(&self.program, &mut world, options);
+        let outcome = machine.run(&inputs.waves);
+        let report = machine.report;
+        (world, report, outcome)
+    }
+
+    fn differences(&self, run: &mut Run, actual: &mut World) -> Vec<Difference> {
+        // A variable that the object has no symbol for lies somewhere in its data.
+        let is_variable = |place: crate::model::memory::Place| {
+            let covers = |symbol: &crate::object::Symbol| {
+                place.address().wrapping_sub(symbol.address) < symbol.size
+            };
+            self.verifier.object.bytes_at(place.address(), 1).is_some()
+                && !self.verifier.object.symbols.iter().any(covers)
+        };
+        compare::compare(run, actual, &self.interpreter.layout, is_variable)
+    }
+
+    /// Runs the machine code on a trial's inputs and compares.
+    fn check(&self, inputs: &Inputs, run: &mut Run, report: &mut Report) -> Result<(), Setback> {
+        let (mut actual, seen, outcome) =
+            self.simulate(inputs, machine::Options { witness: run.was_inexact, ..inputs.options });
+        if let Err(fault) = outcome {
+            return Err(match fault.problem {
+                Problem::Unsupported => Setback::Hopeless(fault.to_string().replace("\n ", "")),
+                Problem::TooLong if run.lost.iter().any(|&lanes| lanes != 0) => {
+                    Setback::Inconclusive("it loops on an undefined value".into())
+                }
+                _ => Setback::Wrong(self.explain_fault(inputs, &fault)),
+            });
+        }
+
+        let mut best = (self.differences(run, &mut actual), None);
+        for preference in [Preference::Nearest, Preference::Latest, Preference::Earliest] {
+            if best.0.is_empty() || !run.was_inexact {
+                break;
+            }
+            let mut guided = Run::new(inputs.world.clone(), inputs.budget);
+            guided.witnesses = Some((&seen.witnesses, preference));
+            self.interpret(&inputs.trial, &mut guided)?;
+            let differences = self.differences(&mut guided, &mut actual);
+            if differences.len() < best.0.len() {
+                best = (differences, guided.witnesses);
+            }
+        }
+        if !best.0.is_empty() {
+            return Err(Setback::Wrong(self.explain_differences(inputs, &best.0, best.1)));
+        }
+
+        report.instructions += seen.instructions;
+        report.alu_instructions += seen.alu_instructions;
+        let new: Vec<Warning> = seen
+            .warnings
+            .into_iter()
+            .filter(|warning| report.warnings.iter().all(|known| known.rule != warning.rule))
+            .collect();
+        report.warnings.extend(new);
+        Ok(())
+    }
+}
