@@ -89,6 +89,23 @@ pub struct KernelArguments {
     pub align: u32,
 }
 
+/// What a [`Stage::Callable`] function and its callers agree on, besides arguments and results.
+///
+/// Its private memory, spills included, begins at [`Callee::STACK_POINTER`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Callee {
+    /// Whether it keeps the SGPRs that `amdgpu_gfx` does, instead of those that C does.
+    pub is_graphics: bool,
+    /// The first SGPR of the descriptor of private memory.
+    pub scratch_descriptor: u16,
+}
+
+impl Callee {
+    pub const RETURN_ADDRESS: rgcn_isa::Operand = rgcn_isa::Operand::sgpr(30, 2);
+    /// In bytes of the whole wave, unless private memory goes through `scratch_*` instructions.
+    pub const STACK_POINTER: rgcn_isa::Operand = rgcn_isa::Operand::sgpr(32, 1);
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
     pub stage: Stage,
@@ -104,6 +121,7 @@ pub struct Interface {
     /// The export that a pixel shader must make if it ends with no live lane.
     pub null_export: Option<Mods>,
     pub kernel_arguments: KernelArguments,
+    pub callee: Callee,
     /// LDS that the object declares.
     pub lds_bytes: u32,
     /// LDS that the driver allocates for the function's external variables.

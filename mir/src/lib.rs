@@ -12,8 +12,8 @@ mod liveness;
 mod mask;
 mod operand;
 mod pressure;
-mod print;
 mod route;
+pub mod text;
 mod verify;
 
 pub use code::{Code, CodeBlock, Link, MachineInst, Usage};
@@ -21,7 +21,7 @@ pub use dead_code::DeadCode;
 pub use function::{Block, BlockId, Edges, Function, Limits, Origin};
 pub use inst::{Inst, InstFlags, Lanes, Opcode, Order, Spaces};
 pub use interface::{
-    FloatMode, Input, Interface, KernelArguments, PixelInputs, Stage, SystemValues,
+    Callee, FloatMode, Input, Interface, KernelArguments, PixelInputs, Stage, SystemValues,
 };
 pub use liveness::{Buckets, Edge, Graph, Liveness};
 pub use mask::{LaneMask, MaskOp};

@@ -37,6 +37,14 @@ impl Block {
     }
 
     #[inline]
+    pub fn edges_mut(&mut self, graph: Graph) -> &mut Edges {
+        match graph {
+            Graph::Wave => &mut self.wave,
+            Graph::Lanes => &mut self.lanes,
+        }
+    }
+
+    #[inline]
     pub fn phis(&self) -> &[Inst] {
         let count = self.insts.iter().take_while(|inst| inst.opcode == Opcode::Phi).count();
         &self.insts[..count]
@@ -270,13 +278,14 @@ impl Function {
         let forks =
             |block: &Block| block.insts.last().is_some_and(|inst| inst.opcode == Opcode::Fork);
         let has_fork = self.blocks.values().any(forks);
+        let has_caller = self.interface.stage == crate::Stage::Callable;
         // The furthest block that an edge seen so far leads to, or that ends a loop.
         let mut reach = BlockId::new(0);
         self.blocks.iter().map(move |(id, block)| {
             reach = reach.max(block.loop_end.unwrap_or(id));
             let is_bypassed = reach > id;
             reach = block.lanes.succs.iter().fold(reach, |reach, &next| reach.max(next));
-            has_fork && is_bypassed
+            has_caller || (has_fork && is_bypassed)
         })
     }
 }

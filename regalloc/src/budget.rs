@@ -1,10 +1,11 @@
 //! Which registers may be used: as few as the pressure allows, and more when that proves too few.
 
-use rgcn_mir::{Function, Location, Reserved, SystemValues};
+use rgcn_mir::{Function, Input, Reserved, Stage, SystemValues};
 
+use crate::callee;
 use crate::frame::Frame;
 use crate::registers::{Class, RegSet};
-use crate::survey::Survey;
+use crate::survey::{Demand, Survey};
 
 /// Registers that an attempt at assignment must leave alone, because an earlier one ran out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +26,7 @@ impl Withheld {
         let excess = scalar.saturating_sub(function.limits.sgprs.into());
         if excess > 0 {
             let lanes = (excess + 2 * SGPR_SLACK).div_ceil(function.target.wave_size());
-            self.sgprs = self.sgprs.max(2);
+            self.sgprs = self.sgprs.max(3);
             self.vgprs = self.vgprs.max(lanes.min(8) as u16);
         }
         // Constants are not stored, so a small excess may need no memory.
@@ -64,72 +65,96 @@ pub struct Budget {
     ends: [u16; Class::COUNT],
     steps: [u16; Class::COUNT],
     pub reserved: [Option<rgcn_isa::Operand>; Reserved::ALL.len()],
+    /// What a caller relies on.
+    pub preserved: RegSet,
     /// The end of the inputs and the reserved registers.
     pub fixed_sgprs: u16,
 }
 
 impl Budget {
     pub fn new(function: &Function, survey: &Survey, withheld: Withheld) -> Self {
-        let (target, interface) = (&function.target, &function.interface);
         let inputs = function.defs(function.entry()).iter().map(|input| input.location);
         let pinned: RegSet =
             survey.pins.iter().map(|&(_, location)| location).chain(inputs).collect();
-        let end_of = |set: RegSet| set.last().map_or(0, |last| last.0 % 256 + 1);
-
-        let mut budget = Self {
-            fixed_sgprs: interface
-                .input_sgprs(target)
-                .max(end_of(pinned & RegSet::range(0..Location::VCC.0))),
-            ..Self::default()
-        };
-        let reserved = budget.reserve(function);
-
-        let [scalar, vector, shielded] = survey.peak.map(|count| count.min(1 << 12) as u16);
-        let shielded = if shielded > 0 { shielded + withheld.shielded } else { 0 };
-        let pinned_vgprs = end_of(pinned & RegSet::VGPRS).max(interface.argument_vgprs);
-        let most_vgprs = function
-            .limits
-            .vgprs
-            .saturating_sub(withheld.vgprs)
-            .max(pinned_vgprs + shielded)
-            .min(256);
-        let ordinary = vector.min(most_vgprs.saturating_sub(shielded)).max(pinned_vgprs);
-        let step = target.vgpr_step() as u16;
-        let vgprs =
-            (ordinary + shielded + withheld.vgprs).max(1).next_multiple_of(step) - withheld.vgprs;
-        let shield = RegSet::range(256 + ordinary..256 + (ordinary + shielded).min(most_vgprs));
-        budget.open(Class::Shielded, shield, 512, 0);
-        budget.open(
-            Class::Vector,
-            RegSet::range(256..256 + most_vgprs) - shield,
-            256 + vgprs,
-            step,
-        );
-
-        let most_sgprs =
-            function.limits.sgprs.saturating_sub(withheld.sgprs).max(budget.fixed_sgprs);
-        let extras = target.extra_sgprs(true, interface.flat_reaches_private);
-        let needed = u32::from(scalar) + reserved.len() as u32 + SGPR_SLACK;
-        let waves = target
-            .waves_with_vgprs(vgprs.into())
-            .min(target.waves_with_sgprs(needed + extras))
-            .min(function.limits.waves.max(1).into());
-        let sgprs = (target.sgprs_for_waves(waves, extras) as u16).max(budget.fixed_sgprs);
-        budget.open(Class::Scalar, RegSet::range(0..most_sgprs) - reserved, sgprs, 8);
+        let mut budget = Self { preserved: callee::preserved(function), ..Self::default() };
+        budget.open_vgprs(function, survey.peak, pinned, withheld);
+        budget.open_sgprs(function, survey.peak, pinned, withheld);
         budget
     }
 
-    /// Places the reserved registers after the inputs.
+    fn open_vgprs(
+        &mut self,
+        function: &Function,
+        peak: Demand,
+        pinned: RegSet,
+        withheld: Withheld,
+    ) {
+        let [_, vector, shielded] = peak.map(|count| count as usize);
+        let shielded = if shielded > 0 { shielded + usize::from(withheld.shielded) } else { 0 };
+        let pinned = (pinned & RegSet::VGPRS).end().max(function.interface.argument_vgprs);
+        let most = function.limits.vgprs.saturating_sub(withheld.vgprs).max(pinned);
+        let usable = RegSet::range(256..256 + most) - self.preserved;
+
+        // The shielded ones come after as many ordinary ones as there should need to be.
+        let ordinary = usable.iter().take(vector.min(usable.len().saturating_sub(shielded))).last();
+        let ordinary_end = ordinary.map_or(256, |last| last.0 + 1).max(256 + pinned);
+        let shield: RegSet =
+            (usable - RegSet::range(0..ordinary_end)).iter().take(shielded).collect();
+        self.open(Class::Shielded, shield, 512, 0);
+
+        let step = function.target.vgpr_step() as u16;
+        let count = (ordinary_end - 256).max(shield.end()).max(1) + withheld.vgprs;
+        self.open(
+            Class::Vector,
+            usable - shield,
+            256 + count.next_multiple_of(step) - withheld.vgprs,
+            step,
+        );
+    }
+
+    fn open_sgprs(
+        &mut self,
+        function: &Function,
+        peak: Demand,
+        pinned: RegSet,
+        withheld: Withheld,
+    ) {
+        let (target, interface) = (&function.target, &function.interface);
+        self.fixed_sgprs = interface.input_sgprs(target).max((pinned & RegSet::SGPRS).end());
+        let reserved = self.reserve(function);
+        let all = RegSet::range(0..function.limits.sgprs.max(self.fixed_sgprs)) - self.preserved;
+        let most = all
+            .iter()
+            .nth(all.len().saturating_sub(withheld.sgprs.into()))
+            .map_or(all.end(), |first| first.0);
+        let usable = RegSet::range(0..most.max(self.fixed_sgprs)) - self.preserved - reserved;
+
+        let extras = target.extra_sgprs(true, interface.flat_reaches_private);
+        let last_needed = usable.iter().nth((peak[Class::Scalar as usize] + SGPR_SLACK) as usize);
+        let waves = target
+            .waves_with_vgprs((self.ends[Class::Vector as usize] - 256).into())
+            .min(
+                target
+                    .waves_with_sgprs(u32::from(last_needed.map_or(most, |last| last.0)) + extras),
+            )
+            .min(function.limits.waves.max(1).into());
+        let end = (target.sgprs_for_waves(waves, extras) as u16).max(self.fixed_sgprs);
+        self.open(Class::Scalar, usable, end, 8);
+    }
+
+    /// Places the reserved registers after the inputs, unless they are inputs.
     fn reserve(&mut self, function: &Function) -> RegSet {
+        let (interface, given) = (&function.interface, SystemValues::SCRATCH_DESCRIPTOR);
         let mut taken = RegSet::EMPTY;
         for which in Reserved::ALL.into_iter().filter(|&which| function.reserved[which as usize]) {
             let is_descriptor = which == Reserved::ScratchDescriptor;
             let dwords = if is_descriptor { 4 } else { function.mask_dwords() as u16 };
-            let given = SystemValues::SCRATCH_DESCRIPTOR;
-            let first = if is_descriptor && function.interface.system_values.contains(given) {
-                function.interface.location(rgcn_mir::Input::System(given, 0), &function.target).0
+            let first = if is_descriptor && interface.stage == Stage::Callable {
+                interface.callee.scratch_descriptor
+            } else if is_descriptor && interface.system_values.contains(given) {
+                interface.location(Input::System(given, 0), &function.target).0
             } else {
-                self.fixed_sgprs.next_multiple_of(dwords)
+                self.preserved.gap(self.fixed_sgprs, dwords)
             };
             self.reserved[which as usize] =
                 Some(rgcn_isa::Operand::sgpr(first.into(), dwords.into()));

@@ -123,6 +123,17 @@ impl<'a> Checker<'a> {
             .collect();
         let sgprs = (RegSet::range(0..self.frame.spare_sgpr) - reserved) | RegSet::range(106..108);
         let vgprs = RegSet::range(256..256 + self.frame.first_lane_vgpr);
+        let unpinned = |def: &&Operand| def.as_reg().is_some() && !def.has(OperandFlags::PINNED);
+        let results = function
+            .blocks
+            .values()
+            .flat_map(|block| &block.insts)
+            .flat_map(|inst| function.defs(inst));
+        if let Some(def) =
+            results.filter(unpinned).find(|def| budget.preserved.contains(def.location))
+        {
+            return Err(format!("{:?} belongs to the caller", def.location));
+        }
         for (id, block) in &function.blocks {
             for inst in block
                 .insts

@@ -8,10 +8,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
-use rgcn_isa::{MemoryFamily, Target};
-use rgcn_mir::{Function, Location, Reg};
+use rgcn_isa::MemoryFamily;
+use rgcn_mir::{Function, Location, Reg, Stage};
 
 use crate::budget::Budget;
+use crate::callee;
 use crate::edit::{Edit, Place, SPARE_SGPR, Source, Step};
 use crate::registers::{Class, RegSet};
 use crate::value::{Position, Values};
@@ -41,6 +42,9 @@ pub struct Frame {
     pub spare_vgpr: u16,
     /// An SGPR that holds nothing; the first of such a pair if there may be long branches.
     pub spare_sgpr: u16,
+    /// The VGPRs that a callee saves in all lanes, and the offset of the first.
+    pub saved: RegSet,
+    pub first_saved: u32,
     pub may_branch_far: bool,
     pub uses_vcc: bool,
     /// How many registers the function uses, and how many of those the frame added.
@@ -82,34 +86,44 @@ impl Frame {
         used: RegSet,
     ) {
         let lanes = self.number_slots(function, values, spilled);
-        let (needs_sgpr, needs_vgpr) = self.spares_needed(&function.target, edits);
-        let end_of = |set: RegSet| set.last().map_or(0, |last| last.0 % 256 + 1);
-
-        let vgprs = end_of(used & RegSet::VGPRS).max(function.interface.argument_vgprs);
+        let vgprs = (used & RegSet::VGPRS).end().max(function.interface.argument_vgprs);
         self.first_lane_vgpr = vgprs;
         self.spare_vgpr = vgprs + lanes.div_ceil(function.target.wave_size()).min(256) as u16;
+        let (needs_sgpr, needs_vgpr) = self.spares_needed(edits);
         self.vgprs = self.spare_vgpr + u16::from(needs_vgpr);
         self.extra_vgprs = self.vgprs - vgprs;
+
+        self.saved = RegSet::EMPTY;
+        if function.blocks.values().any(|block| callee::returns(function, block)) {
+            self.saved = (used & *budget.allowed(Class::Shielded))
+                | RegSet::range(256 + vgprs..256 + self.vgprs);
+        }
+        self.first_saved = self.scratch_bytes;
+        self.scratch_bytes += 4 * self.saved.len() as u32;
 
         let instructions =
             function.blocks.values().map(|block| block.insts.len() + 1).sum::<usize>()
                 + edits.len();
-        let is_long = instructions * DWORDS_PER_INSTRUCTION >= 1 << 15
-            || !function.assembly.is_empty() && has_long_assembly(function);
-        self.may_branch_far = function.blocks.len() > 1 && is_long;
-        let sgprs = end_of(used & RegSet::range(0..Location::VCC.0)).max(budget.fixed_sgprs);
-        (self.spare_sgpr, self.sgprs) = match self.may_branch_far {
-            true => (sgprs.next_multiple_of(2), sgprs.next_multiple_of(2) + 2),
-            false => (sgprs, sgprs + u16::from(needs_sgpr)),
+        let assembly = function.assembly.iter().map(String::len).sum::<usize>();
+        self.may_branch_far = function.blocks.len() > 1
+            && (instructions + assembly) * DWORDS_PER_INSTRUCTION >= 1 << 15;
+        let is_far = self.has_memory_slots() && !is_near(function, self.scratch_bytes - 4);
+        let spares = match self.saved.is_empty() {
+            // Saving takes a pair for `exec`, after the one that reaches far slots.
+            false => 4,
+            true if self.may_branch_far => 2,
+            true => u16::from(needs_sgpr || is_far),
         };
+        let sgprs = (used & RegSet::SGPRS).end().max(budget.fixed_sgprs);
+        self.spare_sgpr = if spares == 0 { sgprs } else { budget.preserved.gap(sgprs, spares) };
+        self.sgprs = self.spare_sgpr + spares;
         // Alignment depends on where the next attempt ends, so ask for the most it can cost.
-        self.extra_sgprs =
-            if self.may_branch_far { 2 + function.limits.sgprs % 2 } else { self.sgprs - sgprs };
+        self.extra_sgprs = (2 * spares).saturating_sub(1);
         self.uses_vcc = used.contains(Location::VCC) || used.contains(Location::VCC.offset(1));
     }
 
     pub fn has_memory_slots(&self) -> bool {
-        self.spilled_vgprs > 0
+        self.spilled_vgprs > 0 || !self.saved.is_empty()
     }
 
     /// Returns how many lanes hold SGPRs.
@@ -136,7 +150,7 @@ impl Frame {
     }
 
     /// Whether the steps need a spare SGPR, and a spare VGPR.
-    fn spares_needed(&self, target: &Target, edits: &[Edit]) -> (bool, bool) {
+    fn spares_needed(&self, edits: &[Edit]) -> (bool, bool) {
         let (mut sgpr, mut vgpr) = (false, false);
         for edit in edits {
             let Step::Move { to, from } = edit.step else { continue };
@@ -148,21 +162,17 @@ impl Frame {
                     true;
             }
         }
-        (sgpr || (self.has_memory_slots() && !is_near(target, self.scratch_bytes - 4)), vgpr)
+        (sgpr, vgpr)
     }
 }
 
 /// Whether an instruction can reach this offset in private memory without an SGPR.
-pub fn is_near(target: &Target, offset: u32) -> bool {
-    if target.uses_flat_scratch() {
-        target.has_scratch_without_register()
-            && target.memory_offsets(MemoryFamily::Scratch).contains(&offset.into())
-    } else {
-        target.memory_offsets(MemoryFamily::Buffer).contains(&offset.into())
-    }
-}
-
-/// Inline assembly of any length counts as one instruction, so take any that has text to be long.
-fn has_long_assembly(function: &Function) -> bool {
-    function.assembly.iter().map(String::len).sum::<usize>() > 1 << 10
+pub fn is_near(function: &Function, offset: u32) -> bool {
+    let target = &function.target;
+    let family =
+        if target.uses_flat_scratch() { MemoryFamily::Scratch } else { MemoryFamily::Buffer };
+    let has_base = function.interface.stage == Stage::Callable;
+    let can_address =
+        family == MemoryFamily::Buffer || has_base || target.has_scratch_without_register();
+    can_address && target.memory_offsets(family).contains(&offset.into())
 }

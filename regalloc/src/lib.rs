@@ -12,6 +12,7 @@
 
 mod assign;
 mod budget;
+mod callee;
 mod check;
 mod edit;
 mod frame;

@@ -80,6 +80,8 @@ pub struct RegSet([u64; WORDS]);
 
 impl RegSet {
     pub const EMPTY: Self = Self([0; WORDS]);
+    /// Without `vcc`.
+    pub const SGPRS: Self = Self([!0, (1 << (Location::VCC.0 - 64)) - 1, 0, 0, 0, 0, 0, 0]);
     pub const VGPRS: Self = Self([0, 0, 0, 0, !0, !0, !0, !0]);
 
     pub fn range(locations: Range<u16>) -> Self {
@@ -129,6 +131,19 @@ impl RegSet {
     pub fn last(&self) -> Option<Location> {
         let word = self.0.iter().rposition(|&word| word != 0)?;
         Some(Location((64 * word) as u16 + self.0[word].ilog2() as u16))
+    }
+
+    /// One more than the number, within its bank, of its highest member.
+    pub fn end(&self) -> u16 {
+        self.last().map_or(0, |last| last.0 % 256 + 1)
+    }
+
+    /// The first aligned run of `dwords` SGPRs from `start` on that has no member.
+    pub fn gap(&self, start: u16, dwords: u16) -> u16 {
+        let mut firsts = (start.next_multiple_of(dwords)..).step_by(dwords.into());
+        firsts
+            .find(|&first| (*self & Self::range(first..first + dwords)).is_empty())
+            .expect("the set is finite")
     }
 
     #[inline]

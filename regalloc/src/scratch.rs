@@ -14,8 +14,11 @@ pub fn is_used(function: &Function) -> bool {
 }
 
 pub fn is_enabled(function: &Function) -> bool {
-    needs_no_set_up(function)
-        || function.interface.system_values.contains(SystemValues::SCRATCH_WAVE_OFFSET)
+    let has_descriptor = function.reserved[Reserved::ScratchDescriptor as usize];
+    match needs_no_set_up(function) {
+        true => has_descriptor || function.target.uses_flat_scratch(),
+        false => function.interface.system_values.contains(SystemValues::SCRATCH_WAVE_OFFSET),
+    }
 }
 
 fn needs_no_set_up(function: &Function) -> bool {
@@ -33,6 +36,8 @@ pub fn needs_flat_scratch(function: &Function) -> bool {
 /// Asks for the inputs and the registers that private memory needs.
 pub fn enable(function: &mut Function) -> Result<(), Diagnostic> {
     if needs_no_set_up(function) {
+        function.reserved[Reserved::ScratchDescriptor as usize] =
+            !function.target.uses_flat_scratch();
         return Ok(());
     }
     function.interface.system_values |= SystemValues::SCRATCH_WAVE_OFFSET;

@@ -66,6 +66,7 @@ impl<'a> Lowering<'a> {
             lowering.out.reserve(block.insts.len());
             if id == BlockId::from_u32(0) {
                 Prologue { function, code, out: &mut lowering.out }.write();
+                lowering.keep_inactive_lanes(true);
             }
             lowering.block(block, survey.head(id));
             code.blocks.push(CodeBlock {
@@ -79,8 +80,13 @@ impl<'a> Lowering<'a> {
 
     fn block(&mut self, block: &Block, head: Position) {
         self.half_move = None;
+        let epilogue_at = crate::callee::returns(self.function, block)
+            .then_some(head + block.insts.len() as Position);
         for (inst, position) in block.insts.iter().zip(head + 1..) {
             self.edits_through(position, Some(inst));
+            if epilogue_at == Some(position) {
+                self.keep_inactive_lanes(false);
+            }
             match inst.opcode {
                 Opcode::Hardware(op) => self.hardware(op, inst),
                 Opcode::Assembly(index) => self.assembly(index, inst),

@@ -1,7 +1,9 @@
 //! The instructions for moves, swaps, spills and reloads. None of them changes SCC.
 
 use rgcn_isa::{self as isa, Memory, Mods, Op, Type};
-use rgcn_mir::{Inst, InstFlags, Location, MachineInst, MaskOp, Operand, Order, Reserved, Spaces};
+use rgcn_mir::{
+    Callee, Inst, InstFlags, Location, MachineInst, MaskOp, Operand, Order, Reserved, Spaces, Stage,
+};
 
 use super::Lowering;
 use crate::edit::{Edit, Place, SPARE_SGPR, Source, Step};
@@ -176,12 +178,24 @@ impl Lowering<'_> {
         data: isa::Operand,
     ) -> &mut MachineInst {
         let is_flat = self.target.uses_flat_scratch();
-        let mut base = if is_flat { OFF } else { isa::Operand::ZERO };
-        if !is_near(&self.target, offset) {
+        let is_callee = self.function.interface.stage == Stage::Callable;
+        let mut base = if is_callee {
+            Callee::STACK_POINTER
+        } else if is_flat {
+            OFF
+        } else {
+            isa::Operand::ZERO
+        };
+        if !is_near(self.function, offset) {
             // A buffer's scalar offset counts the bytes of the whole wave.
+            let distance =
+                std::mem::take(&mut offset) * if is_flat { 1 } else { self.target.wave_size() };
             base = self.register(SPARE_SGPR);
-            let scale = if is_flat { 1 } else { self.target.wave_size() };
-            self.constant(base, std::mem::take(&mut offset) * scale);
+            if is_callee {
+                self.add_keeping_scc(base, Callee::STACK_POINTER, distance);
+            } else {
+                self.constant(base, distance);
+            }
         }
 
         let mods = Memory::at(offset as i32).into();
@@ -201,6 +215,42 @@ impl Lowering<'_> {
             Order::reading(Spaces::PRIVATE)
         };
         access
+    }
+
+    /// Adds a multiple of 4 to another: SCC goes into the lowest bit of the sum, and back out.
+    fn add_keeping_scc(&mut self, sum: isa::Operand, base: isa::Operand, distance: u32) {
+        self.push(Op::SAddcU32, &[sum], &[base, isa::Operand::LITERAL], Mods::None).inst.literal =
+            distance;
+        self.push(Op::SBitcmp1B32, &[], &[sum, isa::Operand::ZERO], Mods::None);
+        self.push(Op::SBitset0B32, &[sum], &[isa::Operand::ZERO], Mods::None);
+    }
+
+    /// Stores, or loads again, all lanes of the VGPRs whose inactive lanes a callee overwrites.
+    pub(super) fn keep_inactive_lanes(&mut self, is_entry: bool) {
+        if self.frame.saved.is_empty() {
+            return;
+        }
+        let exec =
+            isa::Operand::sgpr(u32::from(self.frame.spare_sgpr) + 2, self.target.mask_dwords());
+        let all = isa::Operand::int(-1).expect("an inline constant");
+        self.push(MaskOp::OrSaveExec.for_target(&self.target), &[exec], &[all], Mods::None).order =
+            Order::WALL;
+        for (location, offset) in self.frame.saved.iter().zip((self.frame.first_saved..).step_by(4))
+        {
+            let vgpr = self.register(location);
+            if is_entry {
+                self.access(offset, &[], vgpr)
+            } else {
+                self.access(offset, &[vgpr], OFF)
+            };
+        }
+        self.push(
+            MaskOp::Move.for_target(&self.target),
+            &[self.target.exec()],
+            &[exec],
+            Mods::None,
+        )
+        .order = Order::WALL;
     }
 
     fn saved_exec(&self, fork: &Inst) -> isa::Operand {

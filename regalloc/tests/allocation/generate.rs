@@ -186,11 +186,8 @@ impl Generator {
 
     fn link(&mut self, graphs: &[Graph], from: BlockId, to: BlockId) {
         for &graph in graphs {
-            fn edges(block: &mut Block, graph: Graph) -> &mut rgcn_mir::Edges {
-                if graph == Graph::Wave { &mut block.wave } else { &mut block.lanes }
-            }
-            edges(&mut self.function.blocks[from], graph).succs.push(to);
-            edges(&mut self.function.blocks[to], graph).preds.push(from);
+            self.function.blocks[from].edges_mut(graph).succs.push(to);
+            self.function.blocks[to].edges_mut(graph).preds.push(from);
         }
     }
 

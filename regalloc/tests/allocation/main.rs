@@ -3,7 +3,7 @@
 mod generate;
 
 use rgcn_isa::Target;
-use rgcn_mir::{Code, DeadCode, Limits, Liveness};
+use rgcn_mir::{Code, DeadCode, Limits, Liveness, text};
 use rgcn_regalloc::Allocator;
 
 use generate::Generator;
@@ -24,6 +24,11 @@ fn random_functions_keep_their_values_within_their_limits() {
             waves: 10,
         };
         let mut function = Generator::new(target, limits, seed as u64).finish();
+        if seed % 7 == 0 && limits.sgprs > 64 {
+            function.interface.stage = rgcn_mir::Stage::Callable;
+            function.interface.callee =
+                rgcn_mir::Callee { is_graphics: seed % 2 == 0, scratch_descriptor: 4 };
+        }
         function.verify().unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{function}"));
         dead_code.remove(&mut function);
         liveness.compute(&function);
@@ -46,4 +51,41 @@ fn random_functions_keep_their_values_within_their_limits() {
         spilled_vgprs += code.usage.spilled_vgprs;
     }
     assert!(spilled_sgprs > 0 && spilled_vgprs > 0);
+}
+
+#[test]
+fn printed_functions_read_back() {
+    let read = |text: &str, target| {
+        let listings = text::parse(text).unwrap();
+        listings[0]
+            .to_function(target)
+            .unwrap_or_else(|error| panic!("{}\n{text}", error.render("mir", text.as_bytes())))
+    };
+    for seed in 0..60 {
+        let target = Target::new(["gfx803", "gfx1100"][seed % 2]).unwrap();
+        let function =
+            Generator::new(target, Limits { sgprs: 48, vgprs: 32, waves: 8 }, seed as u64).finish();
+        // Reading numbers the values afresh, so the second printing is the one that repeats.
+        let second = text::document("f", read(&text::document("f", &function), target));
+        let mut again = read(&second, target);
+        assert_eq!(text::document("f", &again), second);
+        let count = |function: &rgcn_mir::Function| {
+            function
+                .blocks
+                .values()
+                .flat_map(|block| &block.insts)
+                .filter_map(|inst| inst.op())
+                .count()
+        };
+        assert_eq!(count(&again), count(&function));
+
+        let (mut liveness, mut code) = (Liveness::default(), Code::new(target));
+        liveness.compute(&again);
+        Allocator::default().allocate(&mut again, &liveness, &mut code, true).unwrap();
+        let printed = text::document("f", &code);
+        let (reread, _) = text::parse(&printed).unwrap()[0]
+            .to_code(target)
+            .unwrap_or_else(|error| panic!("{}", error.render("mir", printed.as_bytes())));
+        assert_eq!(text::document("f", &reread), printed);
+    }
 }
