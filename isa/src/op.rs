@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 
 use crate::parts::{Compare, CompareType, CompareUnit, Condition, ImageKind, ImageParts, Parts};
-use crate::{Generation, Inst, Target, Traits};
+use crate::{Generation, Inst, Target, Traits, Valu};
 
 include!(concat!(env!("OUT_DIR"), "/ops.rs"));
 
@@ -375,15 +375,47 @@ impl Op {
 
     /// Whether its 16-bit operands can be high halves.
     pub fn takes_op_sel(self, target: &Target) -> bool {
-        match self.opcode(target.generation()).map(|opcode| opcode.format) {
-            Some(Format::Vop3p | Format::Vinterp) => true,
-            _ if target.has_true16_encoding() => {
-                self.is(Props::OP_SEL)
-                    || self.defs().iter().chain(self.uses()).any(|slot| slot.ty.is_16_bit())
+        self.op_sel_mask(target) != 0
+    }
+
+    /// The bits of [`Valu::op_sel`] that it accepts.
+    pub fn op_sel_mask(self, target: &Target) -> u8 {
+        let sources = (1 << self.uses().len()) - 1;
+        let format = self.opcode(target.generation()).map(|opcode| opcode.format);
+        match self {
+            _ if format == Some(Format::Vop3p) => sources,
+            // These use the bits for flags, or to pick a byte.
+            _ if self.is_row_permute() => 0b0011,
+            Op::VCvtF32Fp8 | Op::VCvtF32Bf8 => 0b0011,
+            Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 => 0b1100,
+            _ if self.is(Props::OP_SEL)
+                && format == Some(Format::Vop3)
+                && target.since(Generation::Gfx9) =>
+            {
+                sources | Valu::DST_HIGH
             }
-            Some(Format::Vop3) => self.is(Props::OP_SEL) && target.since(Generation::Gfx9),
-            _ => false,
+            _ if target.has_true16_encoding() => {
+                let halves = |slots: &[Slot]| {
+                    slots
+                        .iter()
+                        .rev()
+                        .fold(0, |mask, slot| mask << 1 | u8::from(slot.ty.is_16_bit()))
+                };
+                halves(self.uses()) | halves(self.defs()) << 3
+            }
+            _ => 0,
         }
+    }
+
+    /// Whether it is a `v_permlane16` or its like, whose `op_sel` holds two flags.
+    pub(crate) fn is_row_permute(self) -> bool {
+        matches!(
+            self,
+            Op::VPermlane16B32
+                | Op::VPermlanex16B32
+                | Op::VPermlane16VarB32
+                | Op::VPermlanex16VarB32
+        )
     }
 }
 

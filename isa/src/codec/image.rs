@@ -114,6 +114,10 @@ pub fn encode(w: &mut Writer, number: u32) {
     let (inst, op, mut image) = (w.inst, w.inst.op, w.inst.mods.image());
     let layout = layout(w.target, op.uses_sampler_format());
     if op.is_bvh() {
+        w.require(
+            !image.flags.intersects(ImageFlags::D16 | ImageFlags::TFE),
+            "a ray query takes no d16 or tfe",
+        );
         image.dmask = 15;
         image.flags |= if w.target.since(Gfx12) {
             ImageFlags::R128

@@ -1,11 +1,16 @@
 //! Instructions to bytes and back. Each format's bit layout is written once and serves both ways.
 
+mod buffer;
+mod export;
+mod flat;
 mod image;
+mod lds;
 mod memory;
 mod numbering;
 mod scalar;
 mod vector;
 
+use self::vector::{dual, long, short, vintrp};
 use crate::{File, Form, Format, Generation, Inst, Mods, Op, Opcode, Operand, Slot, Target};
 
 /// Why an instruction cannot be encoded.
@@ -163,9 +168,7 @@ impl Writer<'_> {
                 self.reject(operand, "the register range has the wrong size");
             } else if size > 1 && code % size.next_power_of_two().min(4) != 0 {
                 self.reject(operand, "invalid register alignment");
-            } else if size > 1
-                && numbering::code(operand.index() + size - 1, generation) != Some(code + size - 1)
-            {
+            } else if size > 1 && !numbering::is_whole_range(operand, generation) {
                 self.reject(operand, "register index is out of range");
             }
         }
@@ -246,7 +249,8 @@ impl Reader<'_> {
 
     /// The operand with a nine-bit code. Only storage takes the size.
     fn operand(&self, code: u32, dwords: u32) -> Option<Operand> {
-        let operand = Operand::at(numbering::index(code, self.target.generation())?, 1);
+        let index = numbering::index(code, self.target.generation());
+        let operand = Operand::at(index.filter(|&index| (index as usize) < Operand::INDICES)?, 1);
         Some(if operand.is_vgpr() || operand.is_scalar_register() {
             operand.with_dwords(dwords)
         } else {
@@ -265,19 +269,19 @@ impl Reader<'_> {
     fn inst(&mut self) -> Option<Inst> {
         use Generation::*;
         match (self.get(TAG), self.target.generation()) {
-            (0x00..=0x1f, _) => vector::decode_short(self),
+            (0x00..=0x1f, _) => short::decode(self),
             (0x20..=0x2f, _) => scalar::decode_alu(self),
             (0x30 | 0x31, Gfx6 | Gfx7) | (0x30, Gfx8 | Gfx9) | (0x3d, _) => {
                 scalar::decode_memory(self)
             }
-            (0x31, Gfx8 | Gfx9) | (0x3e, _) => memory::decode_export(self),
-            (0x32, Gfx11 | Gfx11_5 | Gfx12) => vector::decode_dual(self),
-            (0x35, Gfx8 | Gfx9) | (0x32, _) => vector::decode_vintrp(self),
+            (0x31, Gfx8 | Gfx9) | (0x3e, _) => export::decode(self),
+            (0x32, Gfx11 | Gfx11_5 | Gfx12) => dual::decode(self),
+            (0x35, Gfx8 | Gfx9) | (0x32, _) => vintrp::decode(self),
             (0x34 | 0x39, Gfx12) | (0x3c, _) => image::decode(self),
-            (0x33..=0x35, _) => vector::decode_long(self),
-            (0x36, _) => memory::decode_ds(self),
-            (0x37 | 0x3b, _) => memory::decode_flat(self),
-            (0x31 | 0x38 | 0x3a, _) => memory::decode_buffer(self),
+            (0x33..=0x35, _) => long::decode(self),
+            (0x36, _) => lds::decode_ds(self),
+            (0x37 | 0x3b, _) => flat::decode(self),
+            (0x31 | 0x38 | 0x3a, _) => buffer::decode(self),
             _ => None,
         }
     }
@@ -327,17 +331,15 @@ impl Inst {
         let w = &mut Writer { target, inst: self, out, has_literal: false, fault: None };
         let number = u32::from(opcode.number);
         match opcode.format {
-            _ if matches!(self.form, Form::Dual(_)) => vector::encode_dual(w),
+            _ if matches!(self.form, Form::Dual(_)) => dual::encode(w),
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
                 scalar::encode_alu(w, opcode)
             }
             Format::Smem => scalar::encode_memory(w, number),
-            Format::Vintrp => vector::encode_vintrp(w, number),
-            Format::Vop3 if self.op.format() == Format::Vintrp => {
-                vector::encode_long_vintrp(w, number)
-            }
+            Format::Vintrp => vintrp::encode(w, number),
+            Format::Vop3 if self.op.format() == Format::Vintrp => vintrp::encode_long(w, number),
             Format::Vop1 | Format::Vop2 | Format::Vopc if self.form == Form::Native => {
-                vector::encode_short(w, opcode)
+                short::encode(w, opcode)
             }
             Format::Vop1
             | Format::Vop2
@@ -345,14 +347,14 @@ impl Inst {
             | Format::Vop3
             | Format::Vop3p
             | Format::Vinterp => {
-                vector::encode_long(w, opcode);
+                long::encode(w, opcode);
             }
-            Format::Ldsdir => memory::encode_lds_direct(w, number),
-            Format::Ds => memory::encode_ds(w, number),
-            Format::Buffer | Format::Tbuffer => memory::encode_buffer(w, opcode),
-            Format::Flat | Format::Global | Format::Scratch => memory::encode_flat(w, opcode),
+            Format::Ldsdir => lds::encode_direct(w, number),
+            Format::Ds => lds::encode_ds(w, number),
+            Format::Buffer | Format::Tbuffer => buffer::encode(w, opcode),
+            Format::Flat | Format::Global | Format::Scratch => flat::encode(w, opcode),
             Format::Image => image::encode(w, number),
-            Format::Export => memory::encode_export(w),
+            Format::Export => export::encode(w),
         }
         if w.has_literal {
             w.append(self.literal);
@@ -381,7 +383,7 @@ impl Inst {
                 1 + u32::from(self.mods.memory().offset >= 1024)
             }
             Format::Vop1 | Format::Vop2 | Format::Vopc if self.form == Form::Native => 1,
-            Format::Vintrp if !vector::is_long_vintrp(self) => 1,
+            Format::Vintrp if !vintrp::is_long(self) => 1,
             Format::Image => image::dwords(self, target),
             _ if self.op.is_vmem() && target.since(Generation::Gfx12) => 3,
             _ => 2,

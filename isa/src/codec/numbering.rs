@@ -73,6 +73,16 @@ pub fn index(code: u32, generation: Generation) -> Option<u32> {
     }
 }
 
+/// Whether the last of several scalar registers exists, and is of the same kind as the first.
+#[inline]
+pub fn is_whole_range(range: Operand, generation: Generation) -> bool {
+    let last = range.dword(range.dwords() - 1);
+    let is_one_kind = last.is_sgpr()
+        || (range.is_ttmp() && last.is_ttmp())
+        || (range.dwords() == 2 && !range.is_sgpr() && last.is_scalar_register());
+    is_one_kind && code(last.index(), generation).is_some()
+}
+
 pub fn null_code(generation: Generation) -> u32 {
     code(Operand::NULL.index(), generation).unwrap_or(0)
 }

@@ -61,7 +61,9 @@ const ALU_LAYOUTS: [AluLayout; 5] = [
 
 fn immediate_field(layout: &AluLayout, op: Op) -> Field {
     match layout.format {
-        Format::Sopk | Format::Sopp => IMM16,
+        Format::Sopk | Format::Sopp if op.is(Props::IMM | Props::BRANCH) || op == Op::SEndpgm => {
+            IMM16
+        }
         _ if op.is(Props::IMM) => layout.sources[op.uses().len()],
         _ => ABSENT,
     }

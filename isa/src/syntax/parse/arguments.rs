@@ -303,7 +303,10 @@ impl Parser<'_> {
         } else {
             slot.ty
         };
-        let mut bits = constant_bits(argument.kind, slot.ty)
+        let is_raw = argument.is_forced_literal
+            && slot.ty.is_16_bit()
+            && matches!(argument.kind, Kind::Integer(0x10000..));
+        let mut bits = constant_bits(argument.kind, if is_raw { Type::B32 } else { slot.ty })
             .ok_or_else(|| argument.error("the constant does not fit the operand"))?;
         if folds_signs {
             let sign = 1 << (if ty.is_packed() { 15 } else { ty.constant_bits(self.target) - 1 });

@@ -73,6 +73,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("ds_subrev_", "ds_rsub_"),
     ("_num_flt", "_flt"),
     ("_csub_u32", "_csub"),
+    ("v_mul_lo_i32", "v_mul_lo_u32"),
     ("s_add_u64", "s_add_nc_u64"),
     ("s_sub_u64", "s_sub_nc_u64"),
     ("v_add3_nc_u32", "v_add3_u32"),
