@@ -1,1 +1,33 @@
-//! A shader compiler back end: LLVM IR in, AMD GCN and RDNA code out.
+//! A shader compiler back end: LLVM IR in, code for AMD GCN and RDNA out.
+//!
+//! ```
+//! let source = "define amdgpu_ps float @main(float %x) { ret float %x }";
+//! let options = rgcn::Options::new(rgcn::Target::new("gfx1010")?);
+//! let output = rgcn::Compiler::new().compile(source, &options)?;
+//! assert!(output.bytes.starts_with(b"\x7fELF"));
+//! # Ok::<(), rgcn::Error>(())
+//! ```
+//!
+//! [`Options`] are immutable and can be shared between threads. A [`Compiler`] belongs to one
+//! thread at a time, and gets faster when it is reused. The library has no global state and
+//! touches no file, and the same input gives the same bytes on any thread.
+
+#![warn(missing_docs)]
+
+mod compiler;
+mod error;
+mod options;
+mod output;
+mod pipeline;
+mod target;
+mod timings;
+
+pub use compiler::Compiler;
+pub use error::{Error, ErrorKind, Position};
+pub use options::{Format, FpContract, OptLevel, Options};
+pub use output::{Output, Statistics};
+pub use target::Target;
+pub use timings::Timings;
+
+/// The version of the compiler.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -33,6 +33,32 @@ bitflags! {
     }
 }
 
+/// What OpenCL's `!kernel_arg_...` metadata says of one argument. Empty where it says nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OpenClArgument {
+    pub name: String,
+    pub type_name: String,
+    pub base_type: String,
+    pub access: String,
+    pub qualifiers: String,
+}
+
+/// Which of the fields of an [`OpenClArgument`] a kind of metadata gives.
+pub(crate) type OpenClField = fn(&mut OpenClArgument) -> &mut String;
+
+impl OpenClArgument {
+    pub(crate) fn field(metadata: &[u8]) -> Option<OpenClField> {
+        Some(match metadata {
+            b"kernel_arg_name" => |argument| &mut argument.name,
+            b"kernel_arg_type" => |argument| &mut argument.type_name,
+            b"kernel_arg_base_type" => |argument| &mut argument.base_type,
+            b"kernel_arg_access_qual" => |argument| &mut argument.access,
+            b"kernel_arg_type_qual" => |argument| &mut argument.qualifiers,
+            _ => return None,
+        })
+    }
+}
+
 /// Each field is named after its attribute; `None` means that it was not given.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes {
@@ -69,6 +95,7 @@ pub struct Attributes {
     pub implicitarg_num_bytes: Option<u32>,
     pub nsa_threshold: Option<u32>,
     pub unused: Unused,
+    pub opencl_arguments: Vec<OpenClArgument>,
 }
 
 impl Attributes {

@@ -214,6 +214,11 @@ impl Function {
         self.blocks.len()
     }
 
+    /// Every value, in use or not.
+    pub fn values(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.values.len() as u32).map(Value)
+    }
+
     /// Every block, reachable or not.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
         (0..self.blocks.len() as u32).map(Block)

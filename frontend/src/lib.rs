@@ -18,7 +18,7 @@ mod module;
 mod read;
 mod types;
 
-pub use attributes::{Attributes, Denormals, Unused};
+pub use attributes::{Attributes, Denormals, OpenClArgument, Unused};
 pub use check::Checker;
 pub use cranelift_entity::EntityRef;
 pub use diagnostic::{Diagnostic, Location};

@@ -99,6 +99,8 @@ pub struct Module {
     pub asms: Vec<InlineAsm>,
     /// From the module flag `amdhsa_code_object_version`: 5 for 500.
     pub code_object_version: Option<u32>,
+    /// From `!opencl.ocl.version`: major and minor.
+    pub opencl_version: Option<[u32; 2]>,
 }
 
 impl Module {

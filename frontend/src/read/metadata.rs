@@ -3,15 +3,19 @@
 use std::ops::Range;
 
 use super::{Parser, Result};
+use crate::attributes::{OpenClArgument, OpenClField};
 use crate::{AddressSpace, Diagnostic, Flags, Location, Type, TypeKind, Value};
 
 /// An attachment whose node has to be read.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Use {
     Accuracy(Value),
     Range(Value),
     ExcludedSpaces(Value),
     WorkGroupSize,
+    Arguments(OpenClField),
+    ModuleFlags,
+    OpenClVersion,
 }
 
 #[derive(Default)]
@@ -19,34 +23,33 @@ pub(super) struct Metadata {
     nodes: Vec<(u64, Location)>,
     /// With the index of the function, and the place of the reference to the node.
     uses: Vec<(Use, usize, Location)>,
-    module_flags: Option<Location>,
 }
 
 impl Metadata {
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.uses.clear();
-        self.module_flags = None;
     }
 }
 
 impl<'a> Parser<'a> {
     /// `!name = node`
     pub(super) fn metadata_definition(&mut self) -> Result<()> {
-        let is_module_flags = self.text.rest.starts_with(b"!llvm.module.flags");
-        let mut number = None;
+        let (mut number, mut name) = (None, &[][..]);
         if self.text.peek_at(1).is_ascii_digit() {
             self.text.advance(1);
             number = Some(self.text.unsigned()?);
         } else {
-            self.text.name_after_sigil()?;
+            name = self.attachment_name()?;
         }
         self.text.expect(b'=')?;
         self.text.eat_word("distinct");
         let (metadata, body) = (&mut self.tables.metadata, self.text.location());
         metadata.nodes.extend(number.map(|number| (number, body)));
-        if is_module_flags {
-            metadata.module_flags = Some(body);
+        match name {
+            b"llvm.module.flags" => self.note_use(Use::ModuleFlags),
+            b"opencl.ocl.version" => self.note_use(Use::OpenClVersion),
+            _ => {}
         }
         self.skip_metadata()
     }
@@ -96,8 +99,11 @@ impl<'a> Parser<'a> {
     /// Reads each `!name node` before the body of a function.
     pub(super) fn function_attachments(&mut self) -> Result<()> {
         while self.text.peek() == b'!' {
-            if self.attachment_name()? == b"reqd_work_group_size" {
+            let name = self.attachment_name()?;
+            if name == b"reqd_work_group_size" {
                 self.note_use(Use::WorkGroupSize);
+            } else if let Some(field) = OpenClArgument::field(name) {
+                self.note_use(Use::Arguments(field));
             }
             self.skip_metadata()?;
         }
@@ -152,10 +158,7 @@ impl<'a> Parser<'a> {
         for function in &mut self.module.functions {
             function.ranges.sort_by_key(|entry| entry.0);
         }
-        let Some(flags) = self.tables.metadata.module_flags else { return Ok(()) };
-        self.elsewhere(flags, |parser| {
-            parser.in_node(|parser| parser.list(b'}', |parser| parser.in_node(Self::module_flag)))
-        })
+        Ok(())
     }
 
     fn apply(&mut self, kind: Use, function: usize) -> Result<()> {
@@ -177,13 +180,35 @@ impl<'a> Parser<'a> {
                 }
             }
             Use::WorkGroupSize => {
-                let mut size = [0; 3];
-                for extent in &mut size {
-                    self.ty()?;
-                    *extent = self.text.unsigned_up_to(u32::MAX, "a workgroup size")?;
-                    self.text.eat(b',');
-                }
+                let size = self.numbers()?;
                 self.module.functions[function].attributes.reqd_work_group_size = Some(size);
+            }
+            Use::Arguments(field) => self.opencl_arguments(function, field)?,
+            Use::ModuleFlags => self.list(b'}', |parser| parser.in_node(Self::module_flag))?,
+            Use::OpenClVersion if self.text.peek() == b'}' => {}
+            Use::OpenClVersion => self.module.opencl_version = Some(self.in_node(Self::numbers)?),
+        }
+        Ok(())
+    }
+
+    fn numbers<const N: usize>(&mut self) -> Result<[u32; N]> {
+        let mut numbers = [0; N];
+        for number in &mut numbers {
+            self.ty()?;
+            *number = self.text.unsigned_up_to(u32::MAX, "this number")?;
+            self.text.eat(b',');
+        }
+        Ok(numbers)
+    }
+
+    fn opencl_arguments(&mut self, function: usize, field: OpenClField) -> Result<()> {
+        let function = &mut self.module.functions[function];
+        let arguments = &mut function.attributes.opencl_arguments;
+        arguments.resize_with(function.params.len(), Default::default);
+        for argument in arguments {
+            if self.text.eat(b'!') {
+                *field(argument) = self.text.string()?.into_owned();
+                self.text.eat(b',');
             }
         }
         Ok(())

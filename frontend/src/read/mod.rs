@@ -122,6 +122,7 @@ impl Tables {
         module.globals.clear();
         module.asms.clear();
         module.code_object_version = None;
+        module.opencl_version = None;
         self.symbols.clear();
         self.uses_symbols.clear();
         self.named_types.clear();

@@ -1,0 +1,216 @@
+//! `rgcn FILE...`
+
+use std::collections::HashMap;
+use std::io::IsTerminal;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum};
+use rgcn::{Compiler, Format, Options, Timings};
+
+use crate::flags::CodeFlags;
+use crate::stats::{self, Outcome, Record};
+use crate::{Status, UsageError, batch, files};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FileType {
+    Asm,
+    Obj,
+    So,
+    Bin,
+    Null,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StatsForm {
+    Table,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    /// LLVM IR; none, or -, is standard input
+    #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
+    pub inputs: Vec<PathBuf>,
+    /// Where to write [default: standard output]
+    #[arg(short, value_name = "OUT", conflicts_with = "out_dir")]
+    pub output: Option<PathBuf>,
+    /// Write NAME.s, NAME.o and so on into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out_dir: Option<PathBuf>,
+    /// Assembly, a relocatable object, a loadable code object, the bare code, or nothing
+    #[arg(long, value_name = "TYPE", default_value = "asm")]
+    filetype: FileType,
+    /// How many files to compile at once [default: one for each core]
+    #[arg(short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Report each function's size, registers and occupancy
+    #[arg(long, value_name = "FORM", num_args = 0..=1, require_equals = true, default_missing_value = "table")]
+    stats: Option<StatsForm>,
+    /// Report the time spent in each pass
+    #[arg(long)]
+    time_passes: bool,
+    /// Show each instruction's bytes in the assembly
+    #[arg(long)]
+    show_mc_encoding: bool,
+    #[command(flatten)]
+    code: CodeFlags,
+}
+
+impl Arguments {
+    pub fn options(&self) -> Result<Options, rgcn::Error> {
+        let mut options = self.code.options()?;
+        options.format = self.file_type().0;
+        options.time_passes = self.time_passes;
+        options.show_encoding = self.show_mc_encoding;
+        Ok(options)
+    }
+
+    /// The format, and the extension of its files.
+    fn file_type(&self) -> (Format, &'static str) {
+        match self.filetype {
+            FileType::Asm => (Format::Assembly, "s"),
+            FileType::Obj => (Format::Object, "o"),
+            FileType::So => (Format::SharedObject, "so"),
+            FileType::Bin => (Format::Binary, "bin"),
+            FileType::Null => (Format::Null, ""),
+        }
+    }
+
+    /// The file to write for each input. There are none if the output goes to a stream.
+    fn output_files(&self) -> Result<Vec<PathBuf>> {
+        let usage = |message: &str| bail!(UsageError(message.to_owned()));
+        let is_text = self.filetype == FileType::Asm;
+        match (&self.out_dir, self.output.as_ref().filter(|path| !files::is_standard(path))) {
+            _ if self.filetype == FileType::Null => Ok(Vec::new()),
+            (Some(folder), _) => self.files_in(folder),
+            (None, output) if self.inputs.len() > 1 && (output.is_some() || !is_text) => {
+                usage("several inputs need --out-dir")
+            }
+            (None, Some(path)) => {
+                files::protect_inputs(&self.inputs, [path.as_path()])?;
+                Ok(vec![path.clone()])
+            }
+            (None, None) if !is_text && std::io::stdout().is_terminal() => {
+                usage("this output is not text: name a file for it with -o")
+            }
+            (None, None) => Ok(Vec::new()),
+        }
+    }
+
+    fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut sources = HashMap::with_capacity(self.inputs.len());
+        let mut outputs = Vec::with_capacity(self.inputs.len());
+        for input in &self.inputs {
+            let stem = input
+                .file_stem()
+                .filter(|_| !files::is_standard(input))
+                .unwrap_or("stdin".as_ref());
+            let output = folder.join(stem).with_added_extension(self.file_type().1);
+            if let Some(other) = sources.insert(stem, input) {
+                let [other, input, output] = [other, input, &output].map(|path| path.display());
+                bail!(UsageError(format!("{other} and {input} would both be written to {output}")));
+            }
+            outputs.push(output);
+        }
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        if !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            files::protect_inputs(&self.inputs, outputs.iter().map(PathBuf::as_path))?;
+        }
+        Ok(outputs)
+    }
+}
+
+#[derive(Default)]
+struct Worker {
+    compiler: Compiler,
+    source: Vec<u8>,
+}
+
+/// What is left to print of one input.
+struct Report {
+    status: Status,
+    output: Vec<u8>,
+    messages: String,
+    outcomes: Vec<Outcome>,
+}
+
+impl Report {
+    fn failure(status: Status, messages: String, error: String) -> Self {
+        Self { status, output: Vec::new(), messages, outcomes: vec![Outcome::Failed { error }] }
+    }
+}
+
+impl Worker {
+    fn compile(
+        &mut self,
+        input: &Path,
+        file: Option<&PathBuf>,
+        options: &Options,
+    ) -> Result<Report> {
+        files::read_into(input, &mut self.source)?;
+        let mut output = match self.compiler.compile(&self.source, options) {
+            Ok(output) => output,
+            Err(error) => {
+                let message = error.render(&files::name(input), &self.source);
+                return Ok(Report::failure(Status::from(&error), message, error.to_string()));
+            }
+        };
+        if let Some(file) = file {
+            files::write(file, &std::mem::take(&mut output.bytes))?;
+        }
+        let warning = |text| format!("{}: warning: {text}\n", files::name(input));
+        Ok(Report {
+            status: Status::Done,
+            output: output.bytes,
+            messages: output.warnings.iter().map(warning).collect(),
+            outcomes: output.functions.into_iter().map(Outcome::from).collect(),
+        })
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let (inputs, options) = (&arguments.inputs, arguments.options()?);
+    let outputs = arguments.output_files()?;
+    let (mut status, mut records) = (Status::Done, Vec::new());
+    let work = |worker: &mut Worker, index: usize| {
+        let report = worker.compile(&inputs[index], outputs.get(index), &options);
+        let failure =
+            |error| Report::failure(Status::Failed, format!("rgcn: error: {error}\n"), error);
+        (index, report.unwrap_or_else(|error| failure(format!("{error:#}"))))
+    };
+    let workers = batch::run(inputs.len(), arguments.jobs, work, |(index, report), progress| {
+        status = status.max(report.status);
+        if arguments.stats.is_some() {
+            let record =
+                |outcome| Record { file: files::name(&inputs[index]).into_owned(), outcome };
+            records.extend(report.outcomes.into_iter().map(record));
+        }
+        if report.messages.is_empty() && report.output.is_empty() {
+            return Ok(());
+        }
+        progress.hide();
+        files::complain(&report.messages);
+        files::print(&report.output)
+    })?;
+
+    if let Some(form) = arguments.stats {
+        let text = match form {
+            StatsForm::Table => stats::table(&records)?,
+            StatsForm::Json => stats::json(&records)?,
+        };
+        // Statistics keep out of the way of code on standard output.
+        match outputs.is_empty() && options.format != Format::Null {
+            true => files::complain(&text),
+            false => files::print(text.as_bytes())?,
+        }
+    }
+    if arguments.time_passes {
+        let mut timings = Timings::default();
+        workers.iter().for_each(|worker| timings.merge(worker.compiler.timings()));
+        files::complain(&timings.to_string());
+    }
+    Ok(status)
+}

@@ -1,0 +1,103 @@
+//! The `rgcn` command. Each subcommand has a file of its own.
+
+mod batch;
+mod compile;
+mod files;
+mod flags;
+mod stats;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  rgcn shader.ll -mcpu=gfx1010                              print assembly
+  rgcn kernel.ll -mcpu=gfx1100 -filetype=so -o kernel.hsaco make a loadable code object
+  rgcn *.ll -mcpu=gfx1030 -filetype=obj --out-dir out -j8   compile many files
+  rgcn *.ll -mcpu=gfx1030 -filetype=null --stats            show registers and occupancy
+
+A long flag takes one dash or two. Exit status: 0 done, 1 bad input or a failed check,
+2 wrong usage, 70 a bug in rgcn.";
+
+/// Compiles LLVM IR for AMD GCN and RDNA graphics processors.
+#[derive(Parser)]
+#[command(name = "rgcn", version, after_help = EXAMPLES)]
+#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    compile: compile::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command ended. The worst comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Bug = 70,
+}
+
+impl From<&rgcn::Error> for Status {
+    fn from(error: &rgcn::Error) -> Self {
+        match error.kind() {
+            rgcn::ErrorKind::Options => Self::Usage,
+            rgcn::ErrorKind::Internal => Self::Bug,
+            _ => Self::Failed,
+        }
+    }
+}
+
+/// An error that ends the command with [`Status::Usage`].
+#[derive(Debug)]
+struct UsageError(String);
+
+impl std::fmt::Display for UsageError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for UsageError {}
+
+fn run(cli: Cli) -> anyhow::Result<Status> {
+    match cli.command {
+        None => compile::run(&cli.compile),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rgcn", &mut script);
+            files::print(&script).map(|()| Status::Done)
+        }
+    }
+}
+
+fn report(error: &anyhow::Error) -> Status {
+    // Whoever closes a pipe has seen enough.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
+        return Status::Done;
+    }
+    files::complain(&format!("rgcn: error: {error:#}\n"));
+    match error.downcast_ref::<rgcn::Error>() {
+        Some(error) => error.into(),
+        None if error.is::<UsageError>() => Status::Usage,
+        None => Status::Failed,
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(flags::with_two_dashes(std::env::args_os()));
+    let status = match std::panic::catch_unwind(|| run(cli)) {
+        Ok(result) => result.unwrap_or_else(|error| report(&error)),
+        Err(_) => Status::Bug,
+    };
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,157 @@
+//! Compiles a module: reads it, runs the pipeline on each function, and writes the file.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rgcn_emit::{self as emit, Emitter, Settings};
+use rgcn_frontend::{
+    Attributes, EntityRef, FunctionId, Linkage, Location, Module, Op, Reader, Symbol,
+};
+
+use crate::pipeline::Pipeline;
+use crate::{Error, ErrorKind, Format, Options, Output, Statistics, Timings};
+
+/// Compiles one module at a time, and keeps its buffers for the next. Give each thread its own.
+#[derive(Default)]
+pub struct Compiler {
+    reader: Reader,
+    module: Module,
+    pipeline: Pipeline,
+    emitter: Emitter,
+    timings: Timings,
+}
+
+impl Compiler {
+    /// A compiler with empty buffers.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Compiles LLVM IR in its text form.
+    pub fn compile(
+        &mut self,
+        source: impl AsRef<[u8]>,
+        options: &Options,
+    ) -> Result<Output, Error> {
+        let source = source.as_ref();
+        let result = self.guarded(options, |compiler| {
+            compiler.reader.read(source, &mut compiler.module).map_err(Error::input)?;
+            compiler.timings.lap("read");
+            compiler.compile_own_module(options)
+        });
+        result.map_err(|error| error.located_in(source))
+    }
+
+    /// The time spent in each pass, over all compiles with [`Options::time_passes`].
+    pub fn timings(&self) -> &Timings {
+        &self.timings
+    }
+
+    /// Runs `work` so that a bug becomes an error and leaves no broken state behind.
+    fn guarded<T>(
+        &mut self,
+        options: &Options,
+        work: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.timings.start(options.time_passes);
+        catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|payload| {
+            *self = Self { timings: std::mem::take(&mut self.timings), ..Self::default() };
+            Err(Error::from_panic(&*payload))
+        })
+    }
+
+    fn compile_own_module(&mut self, options: &Options) -> Result<Output, Error> {
+        let Self { module, pipeline, emitter, timings, .. } = self;
+        override_attributes(module, options)?;
+        let mut output = Output::default();
+        let mut functions = Vec::new();
+        for id in functions_to_emit(module) {
+            let (attributes, location) = (&module[id].attributes, module[id].location);
+            functions.push((
+                id,
+                options.target.resolve(module, attributes, location, &mut output.warnings)?,
+            ));
+        }
+        let target = match functions.first() {
+            Some(&(_, target)) => target,
+            None => options.target.resolve(
+                module,
+                &Attributes::default(),
+                Location::NONE,
+                &mut output.warnings,
+            )?,
+        };
+        let mut file = emitter.begin(module, settings(module, target, options)?);
+        for (id, target) in functions {
+            let location = module[id].location;
+            let code = pipeline.run(module, id, target, options, timings);
+            let code = code.map_err(|diagnostic| Error::input(diagnostic.or_at(location)))?;
+            let resources = file.add_function(module, id, code).map_err(Error::input)?;
+            output.functions.push(Statistics::new(&module[id].name, target.name(), &resources));
+            timings.lap("emit");
+        }
+        output.bytes = file.finish(module).map_err(Error::input)?;
+        timings.lap("emit");
+        Ok(output)
+    }
+}
+
+fn override_attributes(module: &mut Module, options: &Options) -> Result<(), Error> {
+    for (key, value) in &options.attributes {
+        for function in &mut module.functions {
+            let invalid =
+                || Error::new(ErrorKind::Options, format!("`{value}` is not a value for {key}"));
+            function.attributes.set(key, value).ok_or_else(invalid)?;
+        }
+    }
+    Ok(())
+}
+
+fn settings(
+    module: &Module,
+    target: rgcn_isa::Target,
+    options: &Options,
+) -> Result<Settings, Error> {
+    let code_object_version =
+        module.code_object_version.or(options.code_object_version).unwrap_or(6);
+    if target.os() == rgcn_isa::Os::AmdHsa && !matches!(code_object_version, 5 | 6) {
+        let message =
+            format!("code object version {code_object_version} is not supported: use 5 or 6");
+        return Err(Error::new(ErrorKind::Input, message));
+    }
+    let format = match options.format {
+        Format::Assembly => emit::Format::Assembly,
+        Format::Object => emit::Format::Object,
+        Format::SharedObject => emit::Format::SharedObject,
+        Format::Binary => emit::Format::Binary,
+        Format::Null => emit::Format::Null,
+    };
+    Ok(Settings { target, format, code_object_version, show_encoding: options.show_encoding })
+}
+
+/// Every definition but the helpers that nothing can reach once their calls are inlined.
+fn functions_to_emit(module: &Module) -> Vec<FunctionId> {
+    let is_helper = |id: FunctionId| {
+        !module[id].call_conv.is_entry()
+            && matches!(module[id].linkage, Linkage::Internal | Linkage::LinkOnce)
+    };
+    let mut definitions: Vec<FunctionId> = module.definitions().collect();
+    if definitions.iter().all(|&id| is_helper(id)) || !definitions.iter().any(|&id| is_helper(id)) {
+        return definitions;
+    }
+    let mut has_address = vec![false; module.functions.len()];
+    let in_code = module.functions.iter().flat_map(|function| {
+        function.values().filter_map(|value| match function[value].op {
+            Op::Function(id) => Some(Symbol::Function(id)),
+            _ => None,
+        })
+    });
+    let in_data =
+        module.globals.iter().flat_map(|global| &global.relocations).map(|each| each.symbol);
+    for symbol in in_code.chain(in_data) {
+        if let Symbol::Function(id) = symbol {
+            has_address[id.index()] = true;
+        }
+    }
+    definitions.retain(|&id| !is_helper(id) || has_address[id.index()]);
+    definitions
+}

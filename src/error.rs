@@ -1,0 +1,89 @@
+//! The library's one error type.
+
+use std::any::Any;
+use std::fmt;
+
+use rgcn_frontend::Diagnostic;
+
+/// Who has to act on an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input is malformed, or uses something that rgcn or the processor lacks.
+    Input,
+    /// The processor, the triple or another option is missing or unknown.
+    Options,
+    /// A bug in rgcn.
+    Internal,
+}
+
+/// A place in the source text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// Counted from 1.
+    pub line: usize,
+    /// In characters, counted from 1.
+    pub column: usize,
+}
+
+/// Why there is no output. It displays as `line:column: message`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    diagnostic: Diagnostic,
+    position: Option<Position>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Self {
+        let diagnostic = Diagnostic::new(Default::default(), message.to_string());
+        Self { kind, diagnostic, position: None }
+    }
+
+    pub(crate) fn from_panic(payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Self::new(ErrorKind::Internal, format_args!("this is a bug in rgcn: {text}"))
+    }
+
+    pub(crate) fn input(diagnostic: Diagnostic) -> Self {
+        Self { kind: ErrorKind::Input, diagnostic, position: None }
+    }
+
+    pub(crate) fn located_in(self, source: &[u8]) -> Self {
+        let position = self.diagnostic.line_and_column(source);
+        Self { position: position.map(|(line, column)| Position { line, column }), ..self }
+    }
+
+    /// Who has to act on it.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What is wrong, without the place.
+    pub fn message(&self) -> &str {
+        self.diagnostic.message()
+    }
+
+    /// Where it is wrong, if the input was text and one place is to blame.
+    pub fn position(&self) -> Option<Position> {
+        self.position
+    }
+
+    /// The error as a compiler prints it: `file:line:column: error: message`, then the line of
+    /// `source` with a caret under the place.
+    pub fn render(&self, file: &str, source: impl AsRef<[u8]>) -> String {
+        self.diagnostic.render(file, if self.position.is_some() { source.as_ref() } else { &[] })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Position { line, column }) = self.position {
+            write!(f, "{line}:{column}: ")?;
+        }
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}

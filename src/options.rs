@@ -1,0 +1,82 @@
+//! How to compile.
+
+use crate::Target;
+
+/// What [`Output::bytes`](crate::Output::bytes) holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// Text in LLVM's assembly syntax.
+    Assembly,
+    /// A relocatable ELF file.
+    #[default]
+    Object,
+    /// A linked code object, which an HSA runtime can load.
+    SharedObject,
+    /// The code and nothing else.
+    Binary,
+    /// Nothing: only the statistics are wanted.
+    Null,
+}
+
+/// How hard to work on the code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OptLevel {
+    /// `-O0`: only what is needed to make correct code.
+    None,
+    /// `-O1` to `-O3`.
+    #[default]
+    Full,
+}
+
+/// When a multiplication and an addition may become one operation with one rounding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FpContract {
+    /// Never, even for `llvm.fmuladd`.
+    Off,
+    /// Where the input allows it.
+    #[default]
+    On,
+    /// Everywhere.
+    Fast,
+}
+
+/// Everything but the input that decides the output.
+///
+/// ```
+/// let mut options = rgcn::Options::new(rgcn::Target::new("gfx1100")?);
+/// options.format = rgcn::Format::Assembly;
+/// # Ok::<(), rgcn::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// What to compile for.
+    pub target: Target,
+    /// What to make.
+    pub format: Format,
+    /// How hard to work on the code.
+    pub opt_level: OptLevel,
+    /// When to fuse a multiplication and an addition.
+    pub fp_contract: FpContract,
+    /// The HSA code object version, 5 or 6, for a module that gives none. The default is 6.
+    pub code_object_version: Option<u32>,
+    /// Function attributes, as keys and values, that override those of every function.
+    pub attributes: Vec<(String, String)>,
+    /// Whether to leave out `s_delay_alu`.
+    pub no_delay_alu: bool,
+    /// Whether a listing shows the bytes of each instruction.
+    pub show_encoding: bool,
+    /// Whether to check the machine IR between passes. Debug builds always do.
+    pub verify_machine_code: bool,
+    /// Whether to check register allocation. Debug builds always do.
+    pub verify_allocation: bool,
+    /// Whether to add to [`Compiler::timings`](crate::Compiler::timings).
+    pub time_passes: bool,
+}
+
+impl Options {
+    /// The defaults, which make an optimised object file.
+    pub fn new(target: Target) -> Self {
+        Self { target, ..Self::default() }
+    }
+}
