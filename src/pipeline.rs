@@ -23,7 +23,11 @@ impl Pipeline {
         timings: &mut Timings,
     ) -> Result<&mut Code, Diagnostic> {
         let optimise = options.opt_level != OptLevel::None;
-        self.normaliser.run(module, id, &rgcn_normalise::Options { optimise })?;
+        self.normaliser.run(
+            module,
+            id,
+            &rgcn_normalise::Options { optimise, ..Default::default() },
+        )?;
         timings.lap("normalise");
         Err(Diagnostic::new(module[id].location, format!("no selector for {}", target.name())))
     }

@@ -219,6 +219,11 @@ impl Function {
         (0..self.values.len() as u32).map(Value)
     }
 
+    /// The definition of every value, in use or not.
+    pub fn definitions(&self) -> &[Inst] {
+        &self.values
+    }
+
     /// Every block, reachable or not.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
         (0..self.blocks.len() as u32).map(Block)
@@ -451,6 +456,50 @@ impl Function {
         let flags = Flags::empty();
         self.values.push(Inst { op, ty, flags, location, first_operand, operand_count, extra: 0 });
         Value(self.values.len() as u32 - 1)
+    }
+
+    /// Adds a copy of a value, with operands and targets of its own.
+    pub fn duplicate(&mut self, value: Value) -> Value {
+        let (mut inst, targets) = (self[value], self.target_range(value));
+        let first = std::mem::replace(&mut inst.first_operand, self.operands.len() as u32);
+        self.operands.extend_from_within(first as usize..(first + inst.operand_count) as usize);
+        if inst.op.has_targets() {
+            inst.extra = self.targets.len() as u32;
+            self.targets.extend_from_within(targets);
+        }
+        inst.flags.remove(Flags::HAS_RANGE);
+        self.values.push(inst);
+        Value(self.values.len() as u32 - 1)
+    }
+
+    /// Adds the blocks of `other`, which use `arguments` in place of its own. Gives its entry.
+    pub fn import(&mut self, other: &Self, arguments: &[Value]) -> Block {
+        let lengths =
+            [self.values.len(), self.blocks.len(), self.layout.len(), self.operands.len()];
+        let [values, blocks, layout, operands] = lengths.map(|length| length as u32);
+        let (targets, words) = (self.targets.len() as u32, self.words.len() as u32);
+        let moved =
+            |value: &Value| *arguments.get(value.0 as usize).unwrap_or(&Value(value.0 + values));
+        self.values.extend(other.values.iter().map(|inst| Inst {
+            op: if let Op::Argument(_) = inst.op { Op::Poison } else { inst.op },
+            first_operand: inst.first_operand + operands,
+            extra: inst.extra + if inst.op.has_targets() { targets } else { words },
+            ..*inst
+        }));
+        for data in &other.blocks {
+            let name = self.add_name(other.text(data.name));
+            self.blocks.push(BlockData {
+                name,
+                start: data.start + layout,
+                end: data.end + layout,
+            });
+        }
+        self.layout.extend(other.layout.iter().map(moved));
+        self.operands.extend(other.operands.iter().map(moved));
+        self.targets.extend(other.targets.iter().map(|target| Block(target.0 + blocks)));
+        self.words.extend_from_slice(&other.words);
+        self.ranges.extend(other.ranges.iter().map(|(value, range)| (moved(value), range.clone())));
+        Block(blocks)
     }
 
     /// Adds a scalar constant. `bits` has nothing above the width of the type.

@@ -119,6 +119,10 @@ impl Op {
         !self.is_constant() && !matches!(self, Op::Argument(_))
     }
 
+    pub(crate) fn has_targets(self) -> bool {
+        matches!(self, Op::Jump | Op::Branch | Op::Switch | Op::Phi)
+    }
+
     #[inline]
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable)

@@ -6,8 +6,10 @@ use rgcn_frontend::{Block, EntityRef, Function, Op};
 use crate::edit::{Editor, List};
 use crate::switch;
 
-/// Lowers each `switch`, and makes a jump of each branch that can only go one way.
-pub fn simplify(editor: &mut Editor) {
+/// Lowers each `switch`, and makes a jump of each branch that can only go one way. Tells
+/// whether anything changed.
+pub fn simplify(editor: &mut Editor) -> bool {
+    let count = editor.value_count();
     for block in editor.blocks() {
         if let Some(target) = only_target(editor, block) {
             editor.reopen(block);
@@ -16,6 +18,7 @@ pub fn simplify(editor: &mut Editor) {
             switch::lower(editor, block);
         }
     }
+    editor.value_count() != count
 }
 
 fn only_target(function: &Function, block: Block) -> Option<Block> {

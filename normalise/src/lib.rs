@@ -6,32 +6,54 @@
 //! - at most one block returns, and it is the last;
 //! - the graph is reducible, and each loop has a preheader (its only predecessor from outside,
 //!   which has no other successor) and one latch, which is its last block;
-//! - a phi has exactly one input for each predecessor.
+//! - a phi has exactly one input for each predecessor;
+//! - there is no call, no `memcpy`, `memmove` or `memset`, no division wider than 64 bits, and no
+//!   atomic that the target lacks or that is on private memory.
 //!
-//! A step that finds nothing to do costs no more than a look at each block.
+//! Input that no optimiser has seen also gets the few optimisations that the selection DAG cannot
+//! make. One look at each value tells which steps are needed, and the others cost nothing.
 
+mod aliases;
 mod branches;
+mod census;
 mod edit;
 mod exits;
+mod expand;
+mod fold;
+mod hoist;
+mod inline;
 mod irreducible;
 mod loops;
+mod promote;
+mod rewrite;
+mod spaces;
 mod switch;
+mod tidy;
+mod unroll;
 mod verify;
 
 use rgcn_frontend::cfg::Cfg;
-use rgcn_frontend::{Diagnostic, EntityRef, FunctionId, Module};
+use rgcn_frontend::{
+    AddressSpace, AtomicOp, Diagnostic, EntityRef, Flags, FunctionId, Module, Type,
+};
 
+use crate::census::Census;
 use crate::edit::Editor;
+use crate::promote::Indices;
+use crate::unroll::Goal;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
     /// Whether to take the steps that only make the code better. Off at `-O0`.
     pub optimise: bool,
+    /// Whether the target has an atomic. If not, it becomes a loop round a `cmpxchg` of 32 or 64
+    /// bits. `cmpxchg` itself is asked about as [`AtomicOp::CmpSwap`].
+    pub has_atomic: &'a dyn Fn(AtomicOp, Type, AddressSpace, Flags) -> bool,
 }
 
-impl Default for Options {
+impl Default for Options<'_> {
     fn default() -> Self {
-        Self { optimise: true }
+        Self { optimise: true, has_atomic: &|_, _, _, _| true }
     }
 }
 
@@ -41,16 +63,42 @@ pub struct Normaliser {
     cfg: Cfg,
 }
 
+/// How often a step is repeated while it still finds work. Each round goes one level deeper, into
+/// a pointer that was kept in memory or out of a nest of loops.
+const MAX_ROUNDS: usize = 6;
+
 impl Normaliser {
     /// Normalises a definition in place.
     pub fn run(
         &mut self,
         module: &mut Module,
         id: FunctionId,
-        _options: &Options,
+        options: &Options,
     ) -> Result<&Cfg, Diagnostic> {
-        let mut editor = Editor::new(&mut module.functions[id.index()], &mut module.types);
-        shape(&mut editor, &mut self.cfg);
+        let mut census = Census::of(&module[id], &module.types);
+        let has_calls = census.calls;
+        if has_calls {
+            inline::calls(module, id)?;
+            census = Census::of(&module[id], &module.types);
+        }
+        let (editor, cfg) =
+            (&mut Editor::new(&mut module.functions[id.index()], &mut module.types), &mut self.cfg);
+        shape(editor, cfg);
+        // An optimiser would have left nothing for these steps to do.
+        let mut is_raw = has_calls;
+        if census.copies || census.wide_divisions {
+            expand::copies_and_divisions(editor, cfg);
+            shape(editor, cfg);
+        }
+        if census.flat_pointers || census.allocas {
+            is_raw |= free_memory(editor, cfg, options.optimise && census.allocas);
+        }
+        if options.optimise && (is_raw || census.allocas) {
+            optimise(editor, cfg, is_raw, census.allocas);
+        }
+        if census.atomics && expand::atomics(editor, cfg, options) {
+            shape(editor, cfg);
+        }
         if cfg!(debug_assertions) {
             verify::assert_normal(module, &module[id], &self.cfg);
         }
@@ -77,4 +125,61 @@ fn shape(editor: &mut Editor, cfg: &mut Cfg) {
         cfg.compute(editor);
     }
     exits::put_last(editor, cfg);
+}
+
+/// Infers address spaces and promotes allocas, each of which makes work for the other. Tells
+/// whether anything changed.
+fn free_memory(editor: &mut Editor, cfg: &Cfg, may_promote: bool) -> bool {
+    let mut changed = spaces::infer(editor, cfg);
+    for _ in 0..MAX_ROUNDS {
+        if !may_promote || !promote::allocas(editor, cfg, Indices::Constant) {
+            break;
+        }
+        changed = true;
+        fold::constants(editor, cfg);
+        tidy::remove_dead_code(editor, cfg);
+        spaces::infer(editor, cfg);
+    }
+    changed
+}
+
+fn optimise(editor: &mut Editor, cfg: &mut Cfg, is_raw: bool, has_allocas: bool) {
+    if is_raw {
+        simplify(editor, cfg);
+    }
+    let goal = if is_raw { Goal::Straighten } else { Goal::FreeArrays };
+    for _ in 0..MAX_ROUNDS {
+        if !unroll::loops(editor, cfg, goal) {
+            break;
+        }
+        shape(editor, cfg);
+        simplify(editor, cfg);
+        free_memory(editor, cfg, has_allocas);
+    }
+    if has_allocas && promote::allocas(editor, cfg, Indices::Variable) {
+        tidy::remove_dead_code(editor, cfg);
+    }
+    if is_raw {
+        aliases::mark_unwritten_arguments(editor, cfg);
+        hoist::invariants(editor, cfg);
+        if unroll::loops(editor, cfg, Goal::Overlap) {
+            shape(editor, cfg);
+            simplify(editor, cfg);
+        }
+    }
+}
+
+/// Folds constants, and removes the code and the blocks that this leaves idle.
+fn simplify(editor: &mut Editor, cfg: &mut Cfg) {
+    for _ in 0..MAX_ROUNDS {
+        fold::constants(editor, cfg);
+        if !branches::simplify(editor) {
+            break;
+        }
+        shape(editor, cfg);
+    }
+    tidy::remove_dead_code(editor, cfg);
+    if tidy::merge_blocks(editor, cfg) {
+        shape(editor, cfg);
+    }
 }
