@@ -79,8 +79,7 @@ impl Allocator {
         {
             panic!("register allocation is wrong: {fault}");
         }
-        Lowering::run(function, &self.survey, &self.edits.list, &self.frame, &budget, code);
-        Ok(())
+        Lowering::run(function, &self.survey, &self.edits.list, &self.frame, &budget, code)
     }
 
     /// Assigns registers. What spilling needs is only known afterwards, and it takes registers and

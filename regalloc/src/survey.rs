@@ -94,6 +94,9 @@ impl Survey {
         if function.banks.values().any(|&bank| bank == Bank::WholeWave) {
             shield_whole_wave_values(function, liveness, values);
         }
+        for span in liveness.stranded() {
+            values[span.reg].end = self.end(span.last);
+        }
         for block in function.blocks.keys().rev() {
             self.block(function, liveness, values, block);
         }

@@ -205,7 +205,10 @@ impl Assigner<'_> {
         records.locations.extend(live_in.iter().map(|&reg| self.values[reg].location));
     }
 
-    pub(super) fn leave_block(&mut self) {
+    pub(super) fn leave_block(&mut self) -> Outcome {
+        for span in self.liveness.stranded_in(self.block) {
+            self.store(span.reg, self.values[span.reg].location)?;
+        }
         for &edge in self.liveness.edges_out(self.block) {
             self.record(self.buffers.edges.edge(edge), edge.to, edge.graph);
             let Function { blocks, operands, banks, .. } = &mut *self.function;
@@ -220,6 +223,7 @@ impl Assigner<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     pub(super) fn reconcile_edges(&mut self) {

@@ -132,7 +132,7 @@ impl<'a> Assigner<'a> {
             self.block = block;
             let head = self.survey.head(block);
             self.advance(head);
-            self.enter_block().map_err(|class| Shortage { class, source: 0 })?;
+            self.enter_block().map_err(|class| Shortage { class, source: u32::MAX })?;
 
             let (phis, count) =
                 (self.function.blocks[block].phis().len(), self.function.blocks[block].insts.len());
@@ -141,7 +141,8 @@ impl<'a> Assigner<'a> {
                 self.advance(head + 1 + index as Position);
                 self.inst(&inst).map_err(|class| Shortage { class, source: inst.source })?;
             }
-            self.leave_block();
+            self.advance(self.survey.end(block));
+            self.leave_block().map_err(|class| Shortage { class, source: u32::MAX })?;
         }
         self.reconcile_edges();
         self.edits.sort();

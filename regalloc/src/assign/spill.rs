@@ -211,7 +211,7 @@ impl Assigner<'_> {
         let (at, from) = if value.start == head && self.now == head {
             // A phi that never has a register: its edges write the slot.
             return Ok(());
-        } else if value.start >= head {
+        } else if value.start >= head && self.now < self.survey.end(self.block) {
             (self.before(), location)
         } else if value.start == 1 && value.class == Class::Vector {
             self.buffers.next_uses.build(self.function, self.liveness, self.survey);

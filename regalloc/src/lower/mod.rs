@@ -1,7 +1,9 @@
 //! Writes a function whose operands have locations, with its edits, as hardware instructions.
 
+mod assembly;
 mod moves;
 
+use rgcn_frontend::Diagnostic;
 use rgcn_isa::{self as isa, Op, Target};
 use rgcn_mir::{
     Bank, Block, BlockId, Code, CodeBlock, Function, Inst, InstFlags, Kind, Link, Location,
@@ -35,7 +37,7 @@ impl<'a> Lowering<'a> {
         frame: &'a Frame,
         budget: &'a Budget,
         code: &mut Code,
-    ) {
+    ) -> Result<(), Diagnostic> {
         code.reset(function.target);
         code.interface.clone_from(&function.interface);
         code.symbols.clone_from(&function.symbols);
@@ -68,7 +70,7 @@ impl<'a> Lowering<'a> {
                 Prologue { function, code, out: &mut lowering.out }.write();
                 lowering.keep_inactive_lanes(true);
             }
-            lowering.block(block, survey.head(id));
+            lowering.block(block, survey.head(id))?;
             code.blocks.push(CodeBlock {
                 insts: std::mem::take(&mut lowering.out),
                 edges: block.wave.clone(),
@@ -76,9 +78,10 @@ impl<'a> Lowering<'a> {
                 origin: block.origin,
             });
         }
+        Ok(())
     }
 
-    fn block(&mut self, block: &Block, head: Position) {
+    fn block(&mut self, block: &Block, head: Position) -> Result<(), Diagnostic> {
         self.half_move = None;
         let epilogue_at = crate::callee::returns(self.function, block)
             .then_some(head + block.insts.len() as Position);
@@ -89,7 +92,9 @@ impl<'a> Lowering<'a> {
             }
             match inst.opcode {
                 Opcode::Hardware(op) => self.hardware(op, inst),
-                Opcode::Assembly(index) => self.assembly(index, inst),
+                Opcode::Assembly(index) => {
+                    self.assembly(&self.function.assembly[usize::from(index)], inst)?
+                }
                 _ => {}
             }
         }
@@ -97,6 +102,7 @@ impl<'a> Lowering<'a> {
             self.out.last_mut().expect("a conditional branch").link = Link::Block(taken);
         }
         self.edits_through(head + 1 + block.insts.len() as Position, None);
+        Ok(())
     }
 
     #[inline]
@@ -189,8 +195,6 @@ impl<'a> Lowering<'a> {
             }
         }
     }
-
-    fn assembly(&mut self, _index: u16, _inst: &Inst) {}
 }
 
 /// Any register will do, but one that the instruction reads anyway needs no wait.

@@ -37,6 +37,24 @@ impl Generator {
         generator
     }
 
+    /// Makes thousands of values live across hundreds of blocks.
+    pub fn crowd(mut self) -> Self {
+        for _ in 0..500 {
+            self.instruction(6);
+            self.instruction(0);
+        }
+        let crowd = self.scope.clone();
+        for _ in 0..80 {
+            self.a_loop();
+            self.divergent_if();
+            self.reach = 4 << self.below(12);
+        }
+        for reg in crowd.into_iter().step_by(2) {
+            self.op(Op::VNop, &[], &[&[Operand::reg(reg).with(Flags::IMPLICIT)]]);
+        }
+        self
+    }
+
     pub fn finish(mut self) -> Function {
         let length = 5 + self.below(60);
         self.statements(length);

@@ -89,3 +89,14 @@ fn printed_functions_read_back() {
         assert_eq!(text::document("f", &reread), printed);
     }
 }
+
+#[test]
+fn a_crowd_of_values_is_left_out_of_the_live_sets() {
+    let target = Target::new("gfx900").unwrap();
+    let mut function =
+        Generator::new(target, Limits { sgprs: 100, vgprs: 256, waves: 10 }, 1).crowd().finish();
+    let mut liveness = Liveness::default();
+    liveness.compute(&function);
+    assert!(liveness.stranded().len() > 500);
+    Allocator::default().allocate(&mut function, &liveness, &mut Code::new(target), true).unwrap();
+}

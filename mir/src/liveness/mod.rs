@@ -3,6 +3,8 @@
 //! Each register is traced backwards from its uses to its definition (Brandner et al., "Computing
 //! Liveness Sets for SSA-Form Programs", 2011), so the work is proportional to the sets' size.
 
+mod stranding;
+
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
@@ -133,6 +135,7 @@ pub struct Liveness {
     /// By block and graph. A block's own phis are not in its lists.
     live_in: Buckets<Reg>,
     edges_out: Buckets<Edge>,
+    stranded: Vec<stranding::Stranded>,
 
     homes: Vec<Home>,
     /// Linked lists of the blocks, other than its own, that use a register.
@@ -160,9 +163,11 @@ fn key(block: BlockId, graph: Graph) -> usize {
 impl Liveness {
     pub fn compute(&mut self, function: &Function) {
         self.found.clear();
+        self.stranded.clear();
         self.find_edges(function);
         if function.blocks.len() > 1 {
             self.find_far_uses(function);
+            self.strand(function);
             self.visited.clear();
             self.visited.resize(function.blocks.len(), NONE);
             for index in 0..self.crossing.len() {
@@ -190,6 +195,7 @@ impl Liveness {
         block: BlockId,
         mut visit: impl FnMut(Reg),
     ) {
+        self.stranded_in(block).iter().for_each(|span| visit(span.reg));
         for &edge in self.edges_out(block) {
             self.live_in(edge.to, edge.graph).iter().copied().for_each(&mut visit);
             let operands = function.phi_operands(edge).map(|(_, index)| function.operands[index]);
