@@ -89,6 +89,8 @@ capabilities! { t;
     has_store_counter = t.since(Gfx10);
     /// Each wait counter has an instruction of its own.
     has_split_counters = t.since(Gfx12);
+    /// Waves must change their priority round exports. The generic target covers gfx11.5 too.
+    needs_export_priority = t.generation() == Gfx11_5 || (t.generation() == Gfx11 && t.has_trait(Traits::GENERIC));
     has_clauses = t.since(Gfx10);
     has_delay_alu = t.since(Gfx11);
     /// A workgroup may span both compute units of a workgroup processor.

@@ -1,6 +1,6 @@
 //! The registers that an instruction reads and writes, named or not.
 
-use crate::{Delivery, Format, Generation, Inst, Mods, Op, Operand, Props, Target, Unused, Valu};
+use crate::{Delivery, Format, Inst, Mods, Op, Operand, Props, Target, Unused, Valu};
 
 impl crate::Op {
     /// Whether, with these modifiers, it reads `m0` without naming it.
@@ -56,8 +56,7 @@ impl Inst {
         if self.reads_m0(target) {
             visit(Operand::M0);
         }
-        if matches!(op.format(), Format::Flat | Format::Scratch) && !target.since(Generation::Gfx10)
-        {
+        if matches!(op.format(), Format::Flat | Format::Scratch) {
             visit(Operand::FLAT_SCRATCH);
         }
     }

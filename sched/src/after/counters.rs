@@ -7,25 +7,25 @@ use rgcn_isa::{Format, Generation, Inst, Mods, Op, Operand, Props, Target, Waitc
 pub enum Counter {
     /// `vmcnt`.
     Load,
+    /// `lgkmcnt`.
+    Ds,
+    Export,
     /// `vscnt`.
     Store,
     Sample,
     Bvh,
-    /// `lgkmcnt`.
-    Ds,
     Km,
-    Export,
 }
 
 impl Counter {
     pub const ALL: [Counter; 7] = [
         Counter::Load,
+        Counter::Ds,
+        Counter::Export,
         Counter::Store,
         Counter::Sample,
         Counter::Bvh,
-        Counter::Ds,
         Counter::Km,
-        Counter::Export,
     ];
 
     /// The counter that does this one's job on the target.
@@ -56,12 +56,12 @@ impl Counter {
         use Op::*;
         [
             SWaitLoadcnt,
+            SWaitDscnt,
+            SWaitExpcnt,
             SWaitStorecnt,
             SWaitSamplecnt,
             SWaitBvhcnt,
-            SWaitDscnt,
             SWaitKmcnt,
-            SWaitExpcnt,
         ][self as usize]
     }
 }

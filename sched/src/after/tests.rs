@@ -123,9 +123,21 @@ fn interpolation_waits_in_its_own_field() {
         - v_interp_p10_f32 v3, v1, v0, v1
         - v_interp_p2_f32 v3, v1, v0, v3
         + v_interp_p10_f32 v3, v1, v0, v1 wait_exp:1
-        + v_interp_p2_f32 v3, v1, v0, v3 wait_exp:7
-        + s_waitcnt expcnt(0)";
+        + v_interp_p2_f32 v3, v1, v0, v3 wait_exp:7";
     check("gfx1100", Finisher::insert_waits, listing);
+}
+
+#[test]
+fn a_part_that_returns_values_ends_with_nothing_in_flight() {
+    let listing = "
+        global_store_dword v[0:1], v0, off
+        ds_read_b32 v2, v2
+        + s_waitcnt lgkmcnt(0)";
+    let as_part = |finisher: &mut Finisher, code: &mut Code| {
+        code.interface.returns_values = true;
+        finisher.insert_waits(code);
+    };
+    check("gfx1010", as_part, listing);
 }
 
 #[test]

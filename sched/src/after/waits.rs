@@ -170,7 +170,8 @@ pub struct WaitInserter {
 
 impl WaitInserter {
     pub fn run(&mut self, code: &mut Code) {
-        let (target, stage) = (code.target, code.interface.stage);
+        let (target, stage, returns_values) =
+            (code.target, code.interface.stage, code.interface.returns_values);
         // Pixels can start at the last position export, unless there are parameters for them to wait for.
         let is_last_geometry_stage = matches!(stage, Stage::Vertex | Stage::Geometry);
         let may_race_pixels =
@@ -185,7 +186,7 @@ impl WaitInserter {
                     Event::Store.queue(&target);
                 walk.owed = Wait::drain(ALL_BUT_STORES, &target);
             }
-            walk.block(block);
+            walk.block(block, returns_values && falls_off(block));
         });
     }
 }
@@ -200,7 +201,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn block(&mut self, block: &mut CodeBlock) {
+    fn block(&mut self, block: &mut CodeBlock, ends_part: bool) {
         let tracks_vccz = !self.target.since(Generation::Gfx10);
         for (index, machine) in block.insts.iter_mut().enumerate() {
             let op = machine.inst.op;
@@ -239,7 +240,7 @@ impl Walk<'_> {
                 self.track_vccz(&machine.inst);
             }
         }
-        if falls_off(block) {
+        if ends_part {
             self.owed = self.owed.and(self.state.needed(Wait::drain(ALL_BUT_STORES, self.target)));
         }
         self.wait(block.insts.len(), self.owed);

@@ -1,6 +1,6 @@
 //! On gfx11.5 a wave must run at a raised priority, and drop it for a moment after its exports.
 
-use rgcn_isa::{Generation, Inst, Mods, Op, Operand};
+use rgcn_isa::{Inst, Mods, Op, Operand};
 use rgcn_mir::{Code, Stage};
 
 use super::nop;
@@ -12,9 +12,7 @@ const HIGHEST: u16 = 3;
 
 pub fn run(code: &mut Code, edits: &mut Edits) {
     let stage = code.interface.stage;
-    if code.target.generation() != Generation::Gfx11_5
-        || matches!(stage, Stage::Compute | Stage::Kernel)
-    {
+    if !code.target.needs_export_priority() || matches!(stage, Stage::Compute | Stage::Kernel) {
         return;
     }
     // A callee may export, and a callee runs at its caller's priority.
@@ -23,7 +21,13 @@ pub fn run(code: &mut Code, edits: &mut Edits) {
     let sets_priority = code.insts().any(|machine| machine.inst.op == Op::SSetprio);
     let priority = |level| Inst::with_imm(Op::SSetprio, level);
     for (position, block) in code.blocks.values_mut().enumerate() {
-        if position == 0 && stage != Stage::Callable && (may_export || sets_priority) {
+        let starts_with_priority =
+            block.insts.first().is_some_and(|first| first.inst.op == Op::SSetprio);
+        if position == 0
+            && !starts_with_priority
+            && stage != Stage::Callable
+            && (may_export || sets_priority)
+        {
             edits.insert(0, priority(NORMAL));
         }
         for index in 0..block.insts.len() {

@@ -71,10 +71,6 @@ impl Hazards for Rdna1 {
             self.memory(inst, target, insert);
         }
     }
-
-    fn after_unknown_code(&mut self, _: &Target) {
-        self.open |= BRANCH_HAZARD;
-    }
 }
 
 impl Rdna1 {
@@ -189,8 +185,8 @@ impl Rdna1 {
             SWaitcntLgkmcnt if is_zero_wait => self.read_by_smem = 0,
             SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt | SSetvskip
             | SVersion => {}
-            SSwappcB64 | SCallB64 => self.after_unknown_code(target),
-            _ if op.is(Props::BRANCH) || op == SSetpcB64 => {
+
+            _ if op.is(Props::BRANCH) || matches!(op, SSetpcB64 | SSwappcB64) => {
                 self.open |=
                     Open::from_bits_retain((self.open & (Open::LDS | Open::VMEM)).bits() << 2);
             }

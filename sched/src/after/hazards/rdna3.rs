@@ -34,6 +34,8 @@ pub struct Rdna3 {
     results: Recent<Kind>,
     /// The result of the last VALU, if that was a matrix operation.
     matrix: Recent<()>,
+    /// The last instruction was one that only GDS has, which the program may not end on.
+    after_gds: bool,
     /// The last VALU wrote `exec`.
     exec_compared: bool,
     sgprs: SgprForwarding,
@@ -44,13 +46,14 @@ impl State for Rdna3 {
         self.results.join(&other.results)
             | self.matrix.join(&other.matrix)
             | absorb(&mut self.exec_compared, other.exec_compared)
+            | absorb(&mut self.after_gds, other.after_gds)
             | self.sgprs.join(&other.sgprs)
     }
 
     fn clear(&mut self) {
         self.results.clear();
         self.matrix.clear();
-        (self.exec_compared, self.sgprs) = Default::default();
+        (self.after_gds, self.exec_compared, self.sgprs) = Default::default();
     }
 }
 
@@ -58,6 +61,10 @@ impl Hazards for Rdna3 {
     #[inline(always)]
     fn step(&mut self, inst: &Inst, target: &Target, insert: &mut impl FnMut(Inst)) {
         let op = inst.op;
+        if self.after_gds && op == Op::SEndpgm {
+            insert(super::nop(1));
+        }
+        self.after_gds = op.is(Props::GDS) || (self.after_gds && op == Op::SWaitcnt);
         let has_sgpr_hazards = target.is_wave64() || target.since(Gfx12);
         if op.is_valu()
             && let Some(separator) = self.separator(inst)
