@@ -2,15 +2,28 @@
 
 use rgcn_frontend::{Diagnostic, FunctionId, Module};
 use rgcn_isa::Target;
-use rgcn_mir::Code;
+use rgcn_isel::Selection;
+use rgcn_mir::{Code, DeadCode, Function, Liveness};
 use rgcn_normalise::Normaliser;
+use rgcn_regalloc::Allocator;
+use rgcn_sched::{FinishOptions, Finisher, Scheduler};
+use rgcn_wqm::{Masks, Tidier};
 
-use crate::{OptLevel, Options, Timings};
+use crate::{FpContract, OptLevel, Options, Timings};
 
 /// The passes, with the buffers that they keep from one function to the next.
 #[derive(Default)]
 pub struct Pipeline {
     normaliser: Normaliser,
+    selection: Selection,
+    masks: Masks,
+    dead_code: DeadCode,
+    liveness: Liveness,
+    scheduler: Scheduler,
+    allocator: Allocator,
+    tidier: Tidier,
+    finisher: Finisher,
+    machine: Option<(Function, Code)>,
 }
 
 impl Pipeline {
@@ -23,12 +36,58 @@ impl Pipeline {
         timings: &mut Timings,
     ) -> Result<&mut Code, Diagnostic> {
         let optimise = options.opt_level != OptLevel::None;
-        self.normaliser.run(
-            module,
-            id,
-            &rgcn_normalise::Options { optimise, ..Default::default() },
-        )?;
+        let (function, code) =
+            self.machine.get_or_insert_with(|| (Function::new(target), Code::new(target)));
+
+        let has_atomic =
+            &|op, ty, space, flags| rgcn_isel::has_atomic(&target, op, ty, space, flags);
+        let cfg =
+            self.normaliser.run(module, id, &rgcn_normalise::Options { optimise, has_atomic })?;
         timings.lap("normalise");
-        Err(Diagnostic::new(module[id].location, format!("no selector for {}", target.name())))
+
+        let selecting = rgcn_isel::Options {
+            contract_all: options.fp_contract == FpContract::Fast,
+            never_contract: options.fp_contract == FpContract::Off,
+        };
+        self.selection.select(module, id, cfg, target, &selecting, function)?;
+        timings.lap("select");
+
+        let quad_region = self.masks.lower(function);
+        verify(function, options, "masks");
+        timings.lap("masks");
+
+        self.dead_code.remove(function);
+        self.liveness.compute(function);
+        timings.lap("liveness");
+
+        if optimise {
+            self.scheduler.run(function, &self.liveness);
+            verify(function, options, "schedule");
+            timings.lap("schedule");
+        }
+
+        let check = options.verify_allocation || cfg!(debug_assertions);
+        let allocated = self.allocator.allocate(function, &self.liveness, code, check);
+        allocated.map_err(|error| error.or_at(module[id].location))?;
+        timings.lap("allocate");
+
+        rgcn_wqm::switch_modes(code, quad_region);
+        self.tidier.tidy(code);
+        timings.lap("modes");
+
+        let finishing =
+            FinishOptions { reorder: optimise, vopd: optimise, delay_alu: !options.no_delay_alu };
+        self.finisher.run(code, &finishing);
+        timings.lap("finish");
+        Ok(code)
+    }
+}
+
+/// A failure here is a bug in the pass that has just run.
+fn verify(function: &Function, options: &Options, pass: &str) {
+    if (options.verify_machine_code || cfg!(debug_assertions))
+        && let Err(fault) = function.verify()
+    {
+        panic!("bad machine IR after `{pass}`: {fault}");
     }
 }

@@ -38,7 +38,7 @@ pub enum Opcode {
 }
 
 /// The lanes that an instruction must run with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Lanes {
     #[default]
     Any,

@@ -10,7 +10,7 @@ pub struct Reg(u32);
 entity_impl!(Reg, "%");
 
 /// Where a virtual register lives, and so which control-flow graph its liveness follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
     /// An SGPR, live along the wave's graph.
     Scalar,
@@ -106,7 +106,7 @@ pub enum Kind {
 }
 
 bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct OperandFlags: u8 {
         /// Continues a tuple: it needs the register after that of the operand before it.
         const JOINED = 1;
@@ -126,7 +126,7 @@ bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Tag {
     Reg,
     Undef,
@@ -137,7 +137,7 @@ enum Tag {
 }
 
 /// One dword that an instruction defines or uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Operand {
     payload: u32,
     tag: Tag,

@@ -1,0 +1,289 @@
+//! The calling conventions of shaders, the float mode, and the limits on registers.
+
+use std::ops::Range;
+
+use rgcn_frontend::{self as ir, CallConv, Diagnostic, Type, Value};
+use rgcn_isa::{Export, Generation, Os, Target};
+use rgcn_mir::{FloatMode, Input, Interface, Limits, Location, PixelInputs, Stage};
+
+use super::{Builder, Result};
+use crate::analysis::Analysis;
+use crate::dag::{Dag, Exit, Kind, NodeId, Nodes, Ty};
+use crate::expand::{Float, Width};
+
+const ARGUMENT_SGPRS: u16 = 44;
+const ARGUMENT_VGPRS: u16 = 136;
+const PIXEL_INPUTS: usize = 16;
+
+pub fn interface(function: &ir::Function, target: &Target) -> Result<Interface> {
+    let stage = match function.call_conv {
+        CallConv::Kernel => Stage::Kernel,
+        CallConv::Vertex => Stage::Vertex,
+        CallConv::Local => Stage::Local,
+        CallConv::Hull => Stage::Hull,
+        CallConv::Export => Stage::Export,
+        CallConv::Geometry => Stage::Geometry,
+        CallConv::Pixel => Stage::Pixel,
+        CallConv::Compute => Stage::Compute,
+        _ => {
+            let message = format!(
+                "`{}` is neither a shader nor a kernel, which is not supported",
+                function.name
+            );
+            return Err(Diagnostic::new(function.location, message));
+        }
+    };
+
+    let attributes = &function.attributes;
+    let has_mode_bits = !target.since(Generation::Gfx12);
+    let flushes = |mode: ir::Denormals| mode.flush_inputs && mode.flush_outputs;
+    let float_mode = FloatMode {
+        f32_denormals: !flushes(attributes.f32_denormals()),
+        f16_f64_denormals: !flushes(attributes.denormals),
+        ieee: has_mode_bits && attributes.ieee.unwrap_or(!function.call_conv.is_shader()),
+        dx10_clamp: !has_mode_bits || attributes.dx10_clamp.unwrap_or(true),
+    };
+
+    let usual_size =
+        if matches!(stage, Stage::Kernel | Stage::Compute) { 1024 } else { target.wave_size() };
+    let required_size =
+        attributes.reqd_work_group_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+    let size = attributes.flat_work_group_size.as_ref().map(|sizes| *sizes.end()).or(required_size);
+    Ok(Interface {
+        stage,
+        float_mode,
+        max_workgroup_size: size.filter(|size| (1..=1024).contains(size)).unwrap_or(usual_size),
+        null_export: null_export(attributes, target).map(Into::into),
+        pal_table_high: attributes.git_ptr_high,
+        returns_values: function.return_type != Type::VOID,
+        ..Interface::default()
+    })
+}
+
+fn null_export(attributes: &ir::Attributes, target: &Target) -> Option<Export> {
+    let (has_colour, has_depth) =
+        (attributes.color_export.unwrap_or(true), attributes.depth_export.unwrap_or(false));
+    let done = Export { done: true, ..Export::default() };
+    match () {
+        _ if target.since(Generation::Gfx10) && !has_colour && !has_depth => None,
+        _ if target.has_compressed_export() => {
+            Some(Export { target: Export::NULL, valid_mask: true, ..done })
+        }
+        _ => Some(Export { target: if has_colour { Export::MRT0 } else { Export::MRTZ }, ..done }),
+    }
+}
+
+pub fn limits(function: &ir::Function, target: &Target, interface: &Interface) -> Limits {
+    let attributes = &function.attributes;
+    let asked = attributes
+        .waves_per_eu
+        .clone()
+        .filter(|waves| *waves.start() <= target.max_waves() && !waves.is_empty());
+    let (fewest, most) = asked.map_or((1, u32::MAX), std::ops::RangeInclusive::into_inner);
+    let size = interface.max_workgroup_size;
+    let fewest = fewest.max(target.min_waves_for_workgroup(size));
+    let most = most
+        .min(target.waves_with_workgroup(interface.lds_bytes + interface.external_lds_bytes, size));
+
+    let extras = target.extra_sgprs(true, interface.flat_reaches_private);
+    let within = |most: u32, asked: Option<u32>, least: u32| {
+        asked.filter(|&asked| asked > 0).map_or(most, |asked| asked.max(least).min(most)) as u16
+    };
+    let inputs = u32::from(interface.argument_sgprs).max(16) + 8;
+    Limits {
+        sgprs: within(
+            target.sgprs_for_waves(fewest, extras),
+            attributes.num_sgpr.map(|count| count.saturating_sub(extras)),
+            inputs,
+        ),
+        vgprs: within(
+            target.vgprs_for_waves(fewest),
+            attributes.num_vgpr,
+            u32::from(interface.argument_vgprs).max(8),
+        ),
+        waves: most.max(fewest).min(target.max_waves()) as u8,
+    }
+}
+
+/// What is left to decide about a function's inputs once it is known which are used.
+#[derive(Default)]
+pub struct Signature {
+    /// The inputs of each of a pixel shader's arguments in VGPRs.
+    pixel_arguments: Vec<Range<usize>>,
+    always_laid_out: u32,
+}
+
+impl Signature {
+    pub fn enable_inputs(&self, dag: &mut Dag, analysis: &Analysis, interface: &mut Interface) {
+        let mut is_used = smallvec::SmallVec::<[bool; 64]>::from_elem(false, dag.inputs.len());
+        for &id in &analysis.order[analysis.nodes_of(0)] {
+            if let Kind::Input(index) = dag[id].kind {
+                is_used[index as usize] = true;
+                if let Input::System(value, _) = dag.inputs[index as usize] {
+                    interface.system_values |= value;
+                }
+            }
+        }
+        if interface.stage == Stage::Pixel {
+            self.lay_out_pixel_inputs(dag, &is_used, interface);
+        }
+    }
+
+    /// An input that is not laid out takes no registers, so the later ones move down.
+    fn lay_out_pixel_inputs(&self, dag: &mut Dag, is_used: &[bool], interface: &mut Interface) {
+        let arguments = self.pixel_arguments.iter().take(PIXEL_INPUTS).enumerate();
+        let mut loaded: u32 = arguments
+            .filter(|(_, inputs)| is_used[(*inputs).clone()].contains(&true))
+            .map(|(bit, _)| 1 << bit)
+            .sum();
+        let mut laid_out = loaded | self.always_laid_out;
+
+        // The hardware hangs unless it has some barycentrics to load.
+        let would_hang =
+            |inputs: u32| inputs & 0x7f == 0 || (inputs & 0xf == 0 && inputs >> 11 & 1 == 1);
+        let mut next = 0;
+        if would_hang(laid_out) {
+            let own_dwords = self.pixel_arguments.first().map_or(0, Range::len);
+            next = 2usize.saturating_sub(own_dwords) as u16;
+            (laid_out, loaded) = (laid_out | 1, loaded | 1);
+        } else if would_hang(loaded) && dag.target.os() == Os::AmdPal {
+            loaded |= 1 << laid_out.trailing_zeros();
+        }
+
+        for (bit, inputs) in self.pixel_arguments.iter().enumerate() {
+            if bit >= PIXEL_INPUTS || laid_out >> bit & 1 == 1 {
+                for input in &mut dag.inputs[inputs.clone()] {
+                    *input = Input::At(Location::vgpr(next));
+                    next += 1;
+                }
+            }
+        }
+        interface.argument_vgprs = next;
+        interface.pixel_inputs = PixelInputs { laid_out, loaded };
+    }
+}
+
+/// The next register of each file.
+struct Cursor {
+    sgpr: u16,
+    vgpr: u16,
+}
+
+impl Cursor {
+    fn take(&mut self, is_scalar: bool) -> Option<Location> {
+        let (next, limit, first) = match is_scalar {
+            true => (&mut self.sgpr, ARGUMENT_SGPRS, Location::sgpr(0)),
+            false => (&mut self.vgpr, ARGUMENT_VGPRS, Location::vgpr(0)),
+        };
+        *next += 1;
+        (*next <= limit).then(|| first.offset(*next - 1))
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn receive_arguments(&mut self) -> Result<Signature> {
+        let mut signature = Signature {
+            always_laid_out: self.function.attributes.initial_ps_input_addr,
+            ..Signature::default()
+        };
+        if self.out.interface.stage == Stage::Kernel {
+            self.receive_kernel_arguments()?;
+            return Ok(signature);
+        }
+
+        let mut cursor =
+            Cursor { sgpr: if self.target.os() == Os::Mesa3d { 2 } else { 0 }, vgpr: 0 };
+        for (index, param) in self.function.params.iter().enumerate() {
+            let first_input = self.dag.inputs.len();
+            let mut parts = Nodes::new();
+            for leaf in self.leaves(param.ty)? {
+                let mut dwords = Nodes::new();
+                for _ in 0..self.registers_for(leaf.ty)? {
+                    let location =
+                        self.next_register(&mut cursor, param.is_inreg(), "arguments")?;
+                    dwords.push(self.dag.input(Input::At(location)));
+                }
+                parts.extend(self.from_registers(leaf.ty, &dwords)?);
+            }
+            if !param.is_inreg() && self.out.interface.stage == Stage::Pixel {
+                signature.pixel_arguments.push(first_input..self.dag.inputs.len());
+            }
+            self.define_parts(self.function.argument(index), &parts)?;
+        }
+        (self.out.interface.argument_sgprs, self.out.interface.argument_vgprs) =
+            (cursor.sgpr, cursor.vgpr);
+        Ok(signature)
+    }
+
+    fn next_register(&self, cursor: &mut Cursor, is_scalar: bool, what: &str) -> Result<Location> {
+        match cursor.take(is_scalar) {
+            Some(location) => Ok(location),
+            None => self.error(format!(
+                "a shader's {what} must fit in {ARGUMENT_SGPRS} SGPRs and {ARGUMENT_VGPRS} VGPRs"
+            )),
+        }
+    }
+
+    /// Whether a scalar or vector is passed as in memory. Otherwise each element has a register.
+    fn is_passed_packed(&self, ty: Type) -> Result<bool> {
+        let width = self.width(ty)?;
+        Ok(width == width.stored() || (width == Width(16) && self.target.has_16_bit_alu()))
+    }
+
+    fn registers_for(&self, ty: Type) -> Result<usize> {
+        Ok(match self.is_passed_packed(ty)? {
+            true => Width(self.types.bits(ty)).dwords(),
+            false => self.types.lanes(ty) as usize * self.width(ty)?.dwords(),
+        })
+    }
+
+    fn from_registers(&mut self, ty: Type, dwords: &[NodeId]) -> Result<Nodes> {
+        if self.is_passed_packed(ty)? {
+            return self.unpack(ty, dwords);
+        }
+        let (width, float) = (self.width(ty)?, self.types.is_float(ty).then(|| self.float_of(ty)));
+        let element = |dwords: &[NodeId]| match (self.dag.join(dwords), float) {
+            (single, Some(Float::Brain)) => self.dag.bits_from(single, 16),
+            (single, Some(float)) => self.dag.convert(single, Float::Single, float),
+            (bits, None) => self.dag.resize(bits, width.stored(), width, false),
+        };
+        Ok(dwords.chunks(width.dwords()).map(element).collect())
+    }
+
+    fn to_registers(&mut self, ty: Type, parts: &[NodeId]) -> Result<Nodes> {
+        let width = self.width(ty)?;
+        if self.is_passed_packed(ty)? {
+            return Ok(self.dag.pack_elements(parts, width));
+        }
+        let mut dwords = Nodes::new();
+        for &part in parts {
+            let signed = self.function.return_flags.contains(ir::ParamFlags::SIGNEXT);
+            let widened = match self.types.is_float(ty) {
+                true => self.dag.convert(part, self.float_of(ty), Float::Single),
+                false => self.dag.clean(part, width, signed),
+            };
+            dwords.extend(self.dag.dwords(widened));
+        }
+        Ok(dwords)
+    }
+
+    /// Integers are returned in SGPRs and floats in VGPRs.
+    pub(super) fn return_values(&mut self, result: Value) -> Result<Exit> {
+        let parts = self.parts(result)?;
+        let (mut rest, mut cursor, mut values) =
+            (&parts[..], Cursor { sgpr: 0, vgpr: 0 }, Vec::new());
+        for leaf in self.leaves(self.function.ty(result))? {
+            let parts = rest
+                .split_off(..self.types.lanes(leaf.ty) as usize)
+                .expect("each leaf has its parts");
+            let is_scalar = !self.types.is_float(leaf.ty);
+            for mut dword in self.to_registers(leaf.ty, parts)? {
+                if !is_scalar && self.function.attributes.ps_wqm_outputs && dword != NodeId::UNDEF {
+                    dword = self.dag.push(Kind::Quads, Ty::I32, 1, &[dword]);
+                }
+                values.push((dword, self.next_register(&mut cursor, is_scalar, "results")?));
+            }
+        }
+        Ok(Exit::Return(values))
+    }
+}

@@ -1,0 +1,152 @@
+//! The addresses of global variables and of allocas.
+
+use rgcn_frontend::{self as ir, AddressSpace, GlobalId, Linkage, Value, Visibility};
+use rgcn_isa::Os;
+use rgcn_mir::{Relocation, SymbolId, SymbolUse};
+
+use super::memory::Pointer;
+use super::{Builder, Result};
+use crate::dag::{Flags, Kind, NodeId, Ty};
+
+/// An external LDS variable with this alignment can only be at address 0.
+const WHOLE_LDS: u32 = 1 << 16;
+/// A wave's private memory must fit the field that describes it.
+const MAX_PRIVATE_BYTES: u64 = (1 << 17) - 1024;
+
+impl Builder<'_> {
+    /// Places the LDS variables that the function names: the most aligned first, and those that
+    /// the runtime sizes after all others.
+    pub(super) fn lay_out_lds(&mut self) -> Result {
+        let module = self.module;
+        if !module.globals.iter().any(|global| global.space == AddressSpace::LOCAL) {
+            return Ok(());
+        }
+        let named = self
+            .all_values()
+            .filter_map(|inst| if let ir::Op::Global(id) = inst.op { Some(id) } else { None });
+        let mut variables: Vec<GlobalId> =
+            named.filter(|&id| module[id].space == AddressSpace::LOCAL).collect();
+        let is_dynamic = |id: GlobalId| module[id].is_external && module[id].size == 0;
+        variables.sort_unstable_by_key(|&id| {
+            (is_dynamic(id), std::cmp::Reverse(module[id].align), id.as_u32())
+        });
+        variables.dedup();
+
+        let has_linker = matches!(self.target.os(), Os::None | Os::Mesa3d);
+        let (mut end, mut external) = (0u64, 0u64);
+        for id in variables {
+            let global = &module[id];
+            if global.is_initialised {
+                return Err(ir::Diagnostic::new(
+                    global.location,
+                    "an LDS variable cannot have an initial value",
+                ));
+            }
+            if global.is_external && has_linker {
+                external = external.saturating_add(global.size);
+                self.lds_addresses.extend((global.align >= WHOLE_LDS).then_some((id, 0)));
+            } else {
+                let address = end.next_multiple_of(global.align.into());
+                end = address.saturating_add(global.size).min(u32::MAX.into());
+                self.lds_addresses.push((id, address as u32));
+            }
+        }
+
+        let (total, most) = (end.saturating_add(external), self.target.max_lds_bytes());
+        if total > most.into() {
+            return self.error(format!(
+                "{total} bytes of LDS are needed, {} more than the {most} there are",
+                total - u64::from(most)
+            ));
+        }
+        (self.out.interface.lds_bytes, self.out.interface.external_lds_bytes) =
+            (end as u32, external as u32);
+        Ok(())
+    }
+
+    fn symbol(&mut self, id: GlobalId, relocation: Relocation) -> SymbolId {
+        self.out.symbols.push(SymbolUse { global: Some(id.as_u32()), relocation, addend: 0 })
+    }
+
+    fn absolute(&mut self, id: GlobalId, relocation: Relocation) -> NodeId {
+        let symbol = self.symbol(id, relocation);
+        self.dag.push(Kind::Symbol(symbol), Ty::I32, 1, &[])
+    }
+
+    pub(super) fn global_address(&mut self, id: GlobalId, offset: i64) -> Result<NodeId> {
+        let global = &self.module[id];
+        let known = self.global_addresses.iter().find(|known| known.0 == id).map(|known| known.1);
+        let address = match known {
+            Some(address) => address,
+            None => self.first_address(id)?,
+        };
+        self.global_addresses.extend(known.is_none().then_some((id, address)));
+        Ok(match global.space.pointer_bits() {
+            32 => self.dag.add_with(
+                address,
+                offset as u32,
+                if offset >= 0 { Flags::NO_WRAP } else { Flags::NONE },
+            ),
+            _ => self.dag.add64_imm(address, offset as u64),
+        })
+    }
+
+    fn first_address(&mut self, id: GlobalId) -> Result<NodeId> {
+        let global = &self.module[id];
+        let is_local =
+            global.linkage == Linkage::Internal || global.visibility != Visibility::Default;
+        let address = match global.space {
+            AddressSpace::LOCAL => match self.lds_addresses.iter().find(|placed| placed.0 == id) {
+                Some(&(_, address)) => self.dag.constant(address),
+                None => self.absolute(id, Relocation::Abs32Lo),
+            },
+            AddressSpace::CONSTANT_32BIT => self.absolute(id, Relocation::Abs32Lo),
+            AddressSpace::GLOBAL | AddressSpace::CONSTANT | AddressSpace::FLAT => {
+                match self.target.os() {
+                    Os::Mesa3d | Os::AmdPal => {
+                        let (low, high) = (
+                            self.absolute(id, Relocation::Abs32Lo),
+                            self.absolute(id, Relocation::Abs32Hi),
+                        );
+                        self.dag.pair(low, high)
+                    }
+                    Os::AmdHsa if !is_local => {
+                        let entry =
+                            self.relative(id, [Relocation::GotPcRel32Lo, Relocation::GotPcRel32Hi]);
+                        self.load_value(Pointer::constant(entry, 8), ir::Type::I64)?[0]
+                    }
+                    _ => self.relative(id, [Relocation::Rel32Lo, Relocation::Rel32Hi]),
+                }
+            }
+            space => {
+                return self.unsupported(format_args!("a variable in address space {}", space.0));
+            }
+        };
+        Ok(address)
+    }
+
+    fn relative(&mut self, id: GlobalId, relocations: [Relocation; 2]) -> NodeId {
+        let [low, _] = relocations.map(|relocation| self.symbol(id, relocation));
+        self.dag.push(Kind::PcRelative(low), Ty::I64, 2, &[])
+    }
+
+    pub(super) fn alloca(&mut self, value: Value, align: u64) -> Result {
+        let count = self.function.constant(self.function.operands(value)[0]);
+        let Some(count) =
+            count.filter(|_| self.cfg.loop_of(self.cfg.order()[self.dag.block as usize]).is_none())
+        else {
+            return self.unsupported("an alloca in a loop or of a size that is not constant");
+        };
+        let address = u64::from(self.out.private_bytes).next_multiple_of(align.max(4));
+        let end = address.saturating_add(count.saturating_mul(self.function.alloca_size(value)));
+        if end > MAX_PRIVATE_BYTES {
+            let excess = end - MAX_PRIVATE_BYTES;
+            return self.error(format!(
+                "{end} bytes of private memory are needed, {excess} more than a lane can have"
+            ));
+        }
+        self.out.private_bytes = (end as u32).next_multiple_of(4);
+        let address = self.dag.constant(address as u32);
+        self.define(value, address)
+    }
+}

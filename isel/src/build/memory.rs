@@ -1,0 +1,400 @@
+//! Loads and stores, cut into the pieces that their alignment allows.
+
+use rgcn_frontend::{self as ir, AddressSpace, ParamFlags, Type, Value};
+use rgcn_isa::{Cache, Generation};
+use rgcn_mir::Spaces;
+
+use super::{Builder, Result};
+use crate::dag::{Access, Flags, Kind, NodeId, Nodes, Space, Ty};
+use crate::expand::Width;
+use crate::select::{immediate_part, offset_range};
+
+/// The most that one node loads or stores.
+const MAX_BYTES: u32 = 64;
+
+/// A place in memory, and how it is to be accessed.
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    pub base: NodeId,
+    pub offset: NodeId,
+    pub access: Access,
+}
+
+impl Pointer {
+    pub fn new(space: Space, base: NodeId, align: u32) -> Self {
+        Self { base, offset: NodeId::ZERO, access: Access::new(space, 0, align) }
+    }
+
+    /// Into global memory that never changes.
+    pub fn constant(address: NodeId, align: u32) -> Self {
+        let mut pointer = Self::new(Space::Global, address, align);
+        pointer.access.invariant = true;
+        pointer
+    }
+
+    fn plus(mut self, bytes: u32) -> Self {
+        self.access.offset = self.access.offset.wrapping_add(bytes as i32);
+        self.access.align = 1 << (u32::from(self.access.align) | bytes).trailing_zeros();
+        self
+    }
+}
+
+/// What the function has done to memory so far.
+#[derive(Default)]
+pub struct History {
+    clock: u32,
+    /// When loads from each of global, LDS and private memory last had to stay in order.
+    load_epochs: [u32; 3],
+    /// The same for stores, with the place that the current run of stores is near.
+    store_epochs: [(u32, Option<(NodeId, NodeId)>); 3],
+    /// The first block from which a write to global memory may have happened.
+    first_clobbered_block: Option<u32>,
+    /// The kernel's pointer arguments that are written through, as bits.
+    written_arguments: u128,
+    /// Each load from global memory, with its block and the argument that it is based on.
+    global_loads: Vec<(usize, u32, Option<usize>)>,
+}
+
+impl History {
+    pub fn start_block(&mut self) {
+        self.store_epochs = [(0, None); 3];
+    }
+
+    fn places(spaces: Spaces) -> impl Iterator<Item = usize> {
+        (0..3).filter(move |place| spaces.bits() >> place & 1 == 1)
+    }
+
+    pub fn note_read(&mut self, spaces: Spaces) -> u32 {
+        Self::places(spaces).for_each(|place| self.store_epochs[place].1 = None);
+        Self::places(spaces).map(|place| self.load_epochs[place]).max().unwrap_or(0)
+    }
+
+    /// Keeps every later access to these spaces from merging with an earlier one.
+    pub fn note_barrier(&mut self, spaces: Spaces) -> u32 {
+        self.note_store(spaces, None)
+    }
+
+    fn note_store(&mut self, spaces: Spaces, near: Option<(NodeId, NodeId)>) -> u32 {
+        self.clock += 1;
+        let mut epoch = 0;
+        for place in Self::places(spaces) {
+            self.load_epochs[place] = self.clock;
+            if near.is_none() || self.store_epochs[place].1 != near {
+                self.store_epochs[place] = (self.clock, near);
+            }
+            epoch = epoch.max(self.store_epochs[place].0);
+        }
+        epoch
+    }
+}
+
+impl Builder<'_> {
+    /// Notes a write to global memory, through the given address if it is known.
+    pub(super) fn note_clobber(&mut self, address: Option<NodeId>) {
+        let mut first = self.dag.block;
+        let mut enclosing = self.cfg.loop_of(self.cfg.order()[first as usize]);
+        while let Some(id) = enclosing {
+            (first, enclosing) = (self.cfg[id].positions.start, self.cfg[id].parent);
+        }
+        if first < self.dag.block || self.cfg.loop_of(self.cfg.order()[first as usize]).is_some() {
+            let earlier = self.history.global_loads.iter().rev().take_while(|load| load.1 >= first);
+            let is_news = self.history.first_clobbered_block.is_none();
+            earlier
+                .take_while(|_| is_news)
+                .for_each(|load| self.dag.accesses[load.0].unclobbered = false);
+        }
+        self.history.first_clobbered_block.get_or_insert(first);
+        let argument = address
+            .and_then(|address| self.root_argument(address))
+            .filter(|&argument| argument < 128);
+        self.history.written_arguments |= argument.map_or(u128::MAX, |argument| 1 << argument);
+    }
+
+    /// Memory behind a `noalias` argument that is never written through does not change.
+    pub(super) fn settle_clobbers(&mut self) {
+        for &(access, _, argument) in &self.history.global_loads {
+            let Some(argument) = argument.filter(|&argument| argument < 128) else { continue };
+            let promised = self.kernel.pointers[argument].1;
+            let is_unwritten = promised.contains(ParamFlags::NO_WRITES)
+                || self.history.written_arguments >> argument & 1 == 0;
+            let access = &mut self.dag.accesses[access];
+            access.invariant |=
+                promised.contains(ParamFlags::NOALIAS) && is_unwritten && !access.volatile;
+        }
+    }
+
+    /// Where the first operand of a load, a store or an atomic points.
+    pub(super) fn pointer(&mut self, inst: Value, access: ir::Access) -> Result<Pointer> {
+        let (address, align) = (self.operand(inst, 0)?, access.align().min(64) as u32);
+        let space = self.types.address_space(self.operand_type(inst, 0)).expect("it is a pointer");
+        let mut pointer = match space {
+            AddressSpace::GLOBAL => Pointer::new(Space::Global, address, align),
+            AddressSpace::CONSTANT => Pointer::constant(address, align),
+            AddressSpace::CONSTANT_32BIT => {
+                let (base, offset) = self.dag.split_constant(address, Flags::NO_UNSIGNED_WRAP);
+                let base = self.widen_address(base);
+                Pointer::constant(self.dag.add64_imm(base, offset.into()), align)
+            }
+            AddressSpace::FLAT if self.target.has_flat() => {
+                Pointer::new(Space::Flat, address, align)
+            }
+            AddressSpace::FLAT => return self.not_on_target("flat addresses"),
+            AddressSpace::LOCAL => Pointer::new(Space::Lds, address, align),
+            AddressSpace::PRIVATE => Pointer::new(Space::Private, address, align),
+            AddressSpace::BUFFER_FAT => {
+                let mut dwords = self.dag.dwords(address);
+                let offset = dwords.remove(0);
+                dwords.push(NodeId::ZERO);
+                Pointer { offset, ..Pointer::new(Space::Buffer, self.dag.join(&dwords), align) }
+            }
+            _ => return self.unsupported(format_args!("an access to address space {}", space.0)),
+        };
+        let flags = self.function[inst].flags;
+        pointer.access.volatile = flags.contains(ir::Flags::VOLATILE) || access.is_atomic();
+        pointer.access.invariant = (pointer.access.invariant
+            || flags.contains(ir::Flags::INVARIANT))
+            && !pointer.access.volatile;
+        pointer.access.unclobbered = flags.contains(ir::Flags::NOCLOBBER);
+        Ok(pointer)
+    }
+
+    /// Moves what constant it can from the address to the offset.
+    pub(super) fn fold_offset(&mut self, mut pointer: Pointer) -> Pointer {
+        let space = pointer.access.space;
+        let range = offset_range(space, &self.target);
+        let (constant, variable) = if matches!(space, Space::Global | Space::Flat) {
+            let (base, constant) = self.dag.split_constant64(pointer.base);
+            // What a vector access cannot hold is added here, where neighbours can share the sum.
+            let is_whole = (pointer.access.invariant || *range.end() == 0)
+                && (constant as i64).unsigned_abs() < 1 << 30;
+            let kept =
+                if is_whole { constant as i64 } else { immediate_part(constant as i64, &range) };
+            pointer.base = self.dag.add64_imm(base, constant.wrapping_sub(kept as u64));
+            (kept as i32, pointer.base)
+        } else {
+            let address = if matches!(space, Space::Lds | Space::Private) {
+                &mut pointer.base
+            } else {
+                &mut pointer.offset
+            };
+            let (safe, loose) = (
+                self.dag.split_constant(*address, Flags::NO_UNSIGNED_WRAP),
+                self.dag.split_constant(*address, Flags::NONE),
+            );
+            let (rest, constant) = if self.base_may_be_negative(space) { loose } else { safe };
+            let kept = match constant {
+                0x4000_0000.. => 0,
+                _ if space == Space::ConstantBuffer || rest == NodeId::ZERO => constant,
+                _ => immediate_part(constant.into(), &range) as u32,
+            };
+            pointer.access.offset_is_safe = safe.1 == constant;
+            if kept != 0 {
+                *address = self.dag.int_imm(Kind::Add, rest, constant - kept);
+            }
+            (kept as i32, *address)
+        };
+
+        let known = self.dag.trailing_zeros(variable).min(constant.trailing_zeros()).min(6);
+        pointer.access.align =
+            pointer.access.align.max(if space == Space::Buffer { 1 } else { 1 << known });
+        pointer.access.offset = constant;
+        pointer
+    }
+
+    /// Whether an access works if its register is negative and its offset makes up for that.
+    fn base_may_be_negative(&self, space: Space) -> bool {
+        match space {
+            Space::Lds => self.target.lds_base_may_be_negative(),
+            Space::Private if self.target.uses_flat_scratch() => {
+                self.target.since(Generation::Gfx12)
+            }
+            Space::Private => self.target.since(Generation::Gfx9),
+            _ => true,
+        }
+    }
+
+    /// The most bytes that one access may take from here, up to a dword.
+    fn unit(&self, access: &Access) -> u32 {
+        let ignores_alignment = match access.space {
+            Space::Global | Space::Buffer => self.target.has_unaligned_access(),
+            Space::Lds | Space::Flat => self.target.has_unaligned_lds(),
+            Space::Private | Space::ConstantBuffer => false,
+        };
+        if ignores_alignment { 4 } else { u32::from(access.align).min(4) }
+    }
+
+    /// The offset and the size of each piece of an access.
+    fn pieces(&self, access: &Access, bytes: u32) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let unit = self.unit(access);
+        let size_at = move |offset: u32| match bytes - offset {
+            left @ 4.. if unit == 4 => (left & !3).min(MAX_BYTES),
+            left => left.min(unit).min(2),
+        };
+        let offsets = std::iter::successors(Some(0), move |&offset| {
+            Some(offset + size_at(offset)).filter(|&next| next < bytes)
+        });
+        offsets.map(move |offset| (offset, size_at(offset)))
+    }
+
+    pub(super) fn push_access(&mut self, pointer: Pointer, bytes: u32, epoch: u32) -> u32 {
+        self.dag.accesses.push(Access { bytes: bytes as u8, epoch, ..pointer.access });
+        self.dag.accesses.len() as u32 - 1
+    }
+
+    fn load_piece(&mut self, mut pointer: Pointer, bytes: u32) -> NodeId {
+        let Access { space, invariant, volatile, .. } = pointer.access;
+        let epoch = match (invariant, volatile) {
+            (true, _) => 0,
+            (_, true) => self.history.note_barrier(space.spaces()),
+            _ => self.history.note_read(space.spaces()),
+        };
+        if space == Space::Global && !invariant {
+            pointer.access.unclobbered |= self.history.first_clobbered_block.is_none();
+            let argument = self.root_argument(pointer.base);
+            self.history.global_loads.push((self.dag.accesses.len(), self.dag.block, argument));
+        }
+        let kind = Kind::Load(self.push_access(pointer, bytes, epoch));
+        let node =
+            self.dag.push(kind, Ty::Bits, bytes.div_ceil(4) as u8, &[pointer.base, pointer.offset]);
+        self.dag.nodes[node].flags.set(Flags::EFFECT, volatile);
+        self.dag.nodes[node].zeros = !crate::dag::low_ones(8 * bytes);
+        node
+    }
+
+    /// The scalar unit loads only whole dwords, so take the one round a smaller constant.
+    fn load_within_dword(&mut self, mut pointer: Pointer, bytes: u32) -> Option<NodeId> {
+        let access = &mut pointer.access;
+        let skipped = if access.align >= 4 { 0 } else { access.offset & 3 };
+        let is_aligned = access.align >= 4 || self.dag.trailing_zeros(pointer.base) >= 2;
+        if !access.invariant
+            || access.space != Space::Global
+            || !is_aligned
+            || skipped as u32 + bytes > 4
+        {
+            return None;
+        }
+        (access.offset, access.align) = (access.offset - skipped, access.align.max(4));
+        let dword = self.load_piece(pointer, 4);
+        Some(self.dag.bits_from(dword, 8 * skipped as u32))
+    }
+
+    pub(super) fn load_bytes(&mut self, pointer: Pointer, bytes: u32) -> Nodes {
+        let mut dwords = Nodes::new();
+        for (offset, size) in self.pieces(&pointer.access, bytes) {
+            let here = pointer.plus(offset);
+            let whole = if size < 4 { self.load_within_dword(here, size) } else { None };
+            let piece = whole.unwrap_or_else(|| self.load_piece(here, size));
+            match (offset % 4 * 8, dwords.last_mut()) {
+                (place @ 1.., Some(last)) => {
+                    let (low, high) = (
+                        self.dag.extend(*last, place, false),
+                        self.dag.int_imm(Kind::Shl, piece, place),
+                    );
+                    *last = self.dag.int(Kind::Or, low, high);
+                }
+                _ => dwords.extend(self.dag.dwords(piece)),
+            }
+        }
+        dwords
+    }
+
+    pub(super) fn store_bytes(&mut self, pointer: Pointer, bytes: u32, dwords: &[NodeId]) {
+        let Access { space, volatile, .. } = pointer.access;
+        if space.spaces().contains(Spaces::GLOBAL) {
+            self.note_clobber((space == Space::Global).then_some(pointer.base));
+        }
+        for (offset, size) in self.pieces(&pointer.access, bytes) {
+            let data = &dwords[offset as usize / 4..];
+            let data = match size {
+                4.. => self.dag.join(&data[..size as usize / 4]),
+                _ => {
+                    let bits = self.dag.bits_from(data[0], offset % 4 * 8);
+                    self.dag.low_bits(bits, 8 * size)
+                }
+            };
+            let is_plain = !volatile
+                && size >= 4
+                && pointer.access.offset % 4 == 0
+                && pointer.access.cache.is_empty();
+            let epoch = self
+                .history
+                .note_store(space.spaces(), is_plain.then_some((pointer.base, pointer.offset)));
+            let kind = Kind::Store(self.push_access(pointer.plus(offset), size, epoch));
+            self.dag.push_effect(kind, 0, &[pointer.base, pointer.offset, data]);
+        }
+    }
+
+    pub(super) fn load_value(&mut self, pointer: Pointer, ty: Type) -> Result<Nodes> {
+        let pointer = self.fold_offset(pointer);
+        let mut parts = Nodes::new();
+        for leaf in self.leaves(ty)? {
+            self.width(leaf.ty)?;
+            let dwords = self.load_bytes(
+                pointer.plus(leaf.offset as u32),
+                self.types.store_size(leaf.ty) as u32,
+            );
+            parts.extend(self.unpack(leaf.ty, &dwords)?);
+        }
+        Ok(parts)
+    }
+
+    pub(super) fn load(&mut self, value: Value, access: ir::Access) -> Result {
+        let mut pointer = self.pointer(value, access)?;
+        pointer.access.cache = self.cache_policy(value, access, pointer.access.space, false);
+        self.before_access(access, pointer.access.space, false);
+        let parts = self.load_value(pointer, self.function.ty(value))?;
+        self.after_access(value, access, pointer.access.space);
+        if let (Some(range), Type::I32, 4..) =
+            (self.function.range(value), self.function.ty(value), pointer.access.align)
+        {
+            self.assume_range(parts[0], range);
+        }
+        self.define_parts(value, &parts)
+    }
+
+    pub(super) fn assume_range(&mut self, node: NodeId, range: std::ops::Range<u64>) {
+        if range.start < range.end {
+            self.dag.assume_at_most(node, (range.end - 1).min(u32::MAX.into()) as u32);
+        }
+    }
+
+    pub(super) fn store(&mut self, value: Value, access: ir::Access) -> Result {
+        let mut pointer = self.pointer(value, access)?;
+        pointer.access.invariant = false;
+        pointer.access.cache = self.cache_policy(value, access, pointer.access.space, true);
+        let (pointer, data) = (self.fold_offset(pointer), self.function.operands(value)[1]);
+        let parts = self.parts(data)?;
+
+        self.before_access(access, pointer.access.space, true);
+        let mut rest = &parts[..];
+        for leaf in self.leaves(self.function.ty(data))? {
+            let parts = rest
+                .split_off(..self.types.lanes(leaf.ty) as usize)
+                .expect("each leaf has its parts");
+            let mut dwords = self.dag.pack_elements(parts, self.width(leaf.ty)?);
+            let (bits, top) = (Width(self.types.bits(leaf.ty)), dwords.len() - 1);
+            if !bits.0.is_multiple_of(8) {
+                dwords[top] = self.dag.extend(dwords[top], bits.0 % 32, false);
+            }
+            self.store_bytes(
+                pointer.plus(leaf.offset as u32),
+                self.types.store_size(leaf.ty) as u32,
+                &dwords,
+            );
+        }
+        self.after_access(value, access, pointer.access.space);
+        Ok(())
+    }
+
+    /// The bits of an intrinsic's cache policy that this processor has.
+    pub(super) fn cache_operand(&self, policy: u64, writes: bool) -> Cache {
+        let valid = match self.target.generation() {
+            Generation::Gfx12 => 0x1f,
+            // `dlc` on a store can hang gfx10.
+            Generation::Gfx10 | Generation::Gfx10_3 if writes => 3,
+            generation if generation >= Generation::Gfx10 => 7,
+            _ => 3,
+        };
+        Cache::from_bits_retain(policy as u8 & valid)
+    }
+}

@@ -1,0 +1,152 @@
+//! Instructions that only move the scalars of vectors and aggregates about.
+
+use std::ops::Range;
+
+use rgcn_frontend::{TypeKind, Value};
+use rgcn_isa::Condition;
+
+use super::{Builder, Result};
+use crate::dag::{NodeId, Nodes};
+use crate::expand::Width;
+
+impl Builder<'_> {
+    pub(super) fn select(&mut self, value: Value) -> Result {
+        let ty = self.function.ty(value);
+        let has_one_condition = !self.types.is_vector(self.operand_type(value, 0));
+        if has_one_condition
+            && self.types.lanes(ty) > 1
+            && matches!(self.types.scalar_bits(ty), 8 | 16)
+        {
+            let (condition, a, b) = (
+                self.operand(value, 0)?,
+                self.packed_operand(value, 1)?,
+                self.packed_operand(value, 2)?,
+            );
+            let chosen = self.dag.select(condition, a, b);
+            return self.define_packed(value, chosen);
+        }
+        if !self.types.is_aggregate(ty) {
+            return self.map_lanes(value, |builder, [condition, a, b]| {
+                Ok(builder.dag.select(condition, a, b))
+            });
+        }
+        let (operands, condition) = (self.function.operands(value), self.operand(value, 0)?);
+        let pairs = self.parts(operands[1])?.into_iter().zip(self.parts(operands[2])?);
+        let parts: Nodes = pairs.map(|(a, b)| self.dag.select(condition, a, b)).collect();
+        self.define_parts(value, &parts)
+    }
+
+    /// A register holds one value anyway; only `undef` may differ from use to use.
+    pub(super) fn freeze(&mut self, value: Value) -> Result {
+        let mut parts = self.parts(self.function.operands(value)[0])?;
+        for (part, width) in parts.iter_mut().zip(self.part_widths(self.function.ty(value))?) {
+            let zero = if width == Width::BOOL { NodeId::FALSE } else { NodeId::ZERO };
+            *part = self.dag.map_dwords(
+                [*part],
+                |_, [dword]| if dword == NodeId::UNDEF { zero } else { dword },
+            );
+        }
+        self.define_parts(value, &parts)
+    }
+
+    fn variable_index(&mut self, inst: Value, operand: usize) -> Result<NodeId> {
+        let index = self.operand(inst, operand)?;
+        Ok(self.dag.resize(
+            index,
+            self.width(self.operand_type(inst, operand))?,
+            Width::DWORD,
+            false,
+        ))
+    }
+
+    pub(super) fn extract_element(&mut self, value: Value) -> Result {
+        let operands = self.function.operands(value);
+        let lanes = self.types.lanes(self.function.ty(operands[0]));
+        if let Some(index) = self.function.constant(operands[1]) {
+            let element = self.part(operands[0], index.min(u64::from(lanes) - 1) as usize)?;
+            return self.define(value, element);
+        }
+
+        let (index, width) = (self.variable_index(value, 1)?, self.width(self.function.ty(value))?);
+        if matches!(width.0, 8 | 16) && lanes * width.0 <= 64 {
+            let packed = self.packed_operand(value, 0)?;
+            let amount = self.dag.int_imm(crate::dag::Kind::Mul, index, width.0);
+            let shifted = self.dag.shift(crate::dag::Kind::LShr, packed, amount);
+            let element = self.dag.dword(shifted, 0);
+            return self.define(value, element);
+        }
+
+        // A tree of selects needs one comparison for each bit of the index.
+        let mut choices = self.parts(operands[0])?;
+        for bit in 0..lanes.next_power_of_two().trailing_zeros() {
+            let is_set = self.dag.unpack_element(&[index], Width::BOOL, bit);
+            choices = choices
+                .chunks(2)
+                .map(|pair| self.dag.select(is_set, pair[pair.len() - 1], pair[0]))
+                .collect();
+        }
+        self.define(value, choices[0])
+    }
+
+    pub(super) fn insert_element(&mut self, value: Value) -> Result {
+        let operands = self.function.operands(value);
+        let (mut parts, element) = (self.parts(operands[0])?, self.node(operands[1])?);
+        if let Some(index) = self.function.constant(operands[2]) {
+            if let Some(part) = parts.get_mut(index as usize) {
+                *part = element;
+            }
+        } else {
+            let index = self.variable_index(value, 2)?;
+            for (lane, part) in (0..).zip(&mut parts) {
+                let is_here = self.dag.compare_imm(Condition::Eq, index, lane);
+                *part = self.dag.select(is_here, element, *part);
+            }
+        }
+        self.define_parts(value, &parts)
+    }
+
+    pub(super) fn shuffle(&mut self, value: Value) -> Result {
+        let operands = self.function.operands(value);
+        let (lanes, width) =
+            (self.types.lanes(self.function.ty(operands[0])), self.width(self.function.ty(value))?);
+        let parts = self.function.shuffle_mask(value).map(|lane| match lane {
+            Some(lane) => self.part(operands[(lane / lanes) as usize], (lane % lanes) as usize),
+            None => Ok(self.undefined(width)),
+        });
+        let parts = parts.collect::<Result<Nodes>>()?;
+        self.define_parts(value, &parts)
+    }
+
+    /// Where the member that an instruction names lies among the parts of its aggregate.
+    fn member_parts(&self, inst: Value) -> Result<Range<usize>> {
+        let (mut ty, mut start) = (self.operand_type(inst, 0), 0);
+        for &index in self.function.member_path(inst) {
+            let member = self.types.member(ty, index).expect("the path is checked").ty;
+            start += match self.types.kind(ty) {
+                TypeKind::Array(..) => index as usize * self.part_count(member)?,
+                _ => self.types.fields(ty)[..index as usize]
+                    .iter()
+                    .map(|field| self.part_count(field.ty))
+                    .sum::<Result<usize>>()?,
+            };
+            ty = member;
+        }
+        Ok(start..start + self.part_count(ty)?)
+    }
+
+    pub(super) fn extract_member(&mut self, value: Value) -> Result {
+        let aggregate = self.function.operands(value)[0];
+        let parts = self
+            .member_parts(value)?
+            .map(|index| self.part(aggregate, index))
+            .collect::<Result<Nodes>>()?;
+        self.define_parts(value, &parts)
+    }
+
+    pub(super) fn insert_member(&mut self, value: Value) -> Result {
+        let operands = self.function.operands(value);
+        let mut parts = self.parts(operands[0])?;
+        parts[self.member_parts(value)?].copy_from_slice(&self.parts(operands[1])?);
+        self.define_parts(value, &parts)
+    }
+}

@@ -1,0 +1,182 @@
+//! Constructors of comparisons, logic and selects.
+
+use rgcn_isa::{CompareType, Condition, Op};
+
+use super::{Dag, Flags, Kind, NodeId, Ty};
+
+impl Dag {
+    pub fn boolean(value: bool) -> NodeId {
+        if value { NodeId::TRUE } else { NodeId::FALSE }
+    }
+
+    /// The boolean that a node is the opposite of.
+    pub fn negated(&self, id: NodeId) -> Option<NodeId> {
+        self.matches(id, Kind::Xor).filter(|args| args[1] == NodeId::TRUE).map(|args| args[0])
+    }
+
+    pub fn not(&mut self, a: NodeId) -> NodeId {
+        self.logic(Kind::Xor, a, NodeId::TRUE)
+    }
+
+    pub fn logic(&mut self, kind: Kind, a: NodeId, b: NodeId) -> NodeId {
+        let [a, b] = [a, b].map(|arg| if arg == NodeId::UNDEF { NodeId::FALSE } else { arg });
+        match (kind, a, b) {
+            (Kind::Xor, ..) if a == b => NodeId::FALSE,
+            _ if a == b => a,
+            (_, NodeId::TRUE | NodeId::FALSE, _) if b > a => self.logic(kind, b, a),
+            (Kind::And, _, NodeId::FALSE) | (Kind::Or, _, NodeId::TRUE) => b,
+            (Kind::And, _, NodeId::TRUE) | (_, _, NodeId::FALSE) => a,
+            (Kind::Xor, _, NodeId::TRUE) if let Some(opposite) = self.negated(a) => opposite,
+            _ => self.pure(kind, Ty::Bool, &[a, b], Flags::NONE),
+        }
+    }
+
+    /// Compares two values of 32 or 64 bits, or two halves.
+    pub fn compare(
+        &mut self,
+        ty: CompareType,
+        condition: Condition,
+        a: NodeId,
+        b: NodeId,
+    ) -> NodeId {
+        match condition {
+            Condition::F => return NodeId::FALSE,
+            Condition::Tru => return NodeId::TRUE,
+            _ => {}
+        }
+        let op = Op::compare(ty, condition).expect("every condition has a comparison");
+        if self.constant_bits(a).is_some() && self.constant_bits(b).is_none() {
+            let swapped = op.as_compare().expect("it is one").swapped();
+            return self.compare(ty, swapped.condition, b, a);
+        }
+        let folded = match ty {
+            CompareType::I32 | CompareType::U32 => self.fold_compare(ty, condition, a, b),
+            CompareType::I64 | CompareType::U64 => self.narrow_compare(ty, condition, a, b),
+            _ => None,
+        };
+        folded.unwrap_or_else(|| self.pure(Kind::Compare(op), Ty::Bool, &[a, b], Flags::NONE))
+    }
+
+    pub fn compare_imm(&mut self, condition: Condition, a: NodeId, b: u32) -> NodeId {
+        let b = self.constant(b);
+        self.compare(CompareType::U32, condition, a, b)
+    }
+
+    fn fold_compare(
+        &mut self,
+        ty: CompareType,
+        condition: Condition,
+        a: NodeId,
+        b: NodeId,
+    ) -> Option<NodeId> {
+        let value =
+            |bits: u32| if ty == CompareType::I32 { i64::from(bits as i32) } else { bits.into() };
+        let right = value(self.as_constant(b)?);
+        let holds = |left: i64| condition.holds(Some(left.cmp(&right)));
+        if let Some(left) = self.as_constant(a) {
+            return Some(Self::boolean(holds(value(left))));
+        }
+        if let Some([choice, x, y]) = self.matches(a, Kind::Select)
+            && let (Some(x), Some(y)) = (self.as_constant(x), self.as_constant(y))
+        {
+            let (x, y) = (Self::boolean(holds(value(x))), Self::boolean(holds(value(y))));
+            return Some(self.select(choice, x, y));
+        }
+
+        let limit = self.limit(a) as i64;
+        let is_bounded = ty == CompareType::U32 || self.fits(a, 31);
+        let is_constant = holds(0) == holds(limit) && holds(0) == holds(right.clamp(0, limit));
+        (is_bounded && is_constant).then(|| Self::boolean(holds(0)))
+    }
+
+    fn narrow_compare(
+        &mut self,
+        ty: CompareType,
+        condition: Condition,
+        a: NodeId,
+        b: NodeId,
+    ) -> Option<NodeId> {
+        if let (Some(a), Some(b)) = (self.narrowed(a, false), self.narrowed(b, false)) {
+            return Some(self.compare(CompareType::U32, condition, a, b));
+        }
+        let narrow = if ty == CompareType::I64 { CompareType::I32 } else { CompareType::U32 };
+        if let (Some(a), Some(b)) = (self.narrowed(a, true), self.narrowed(b, true)) {
+            return Some(self.compare(narrow, condition, a, b));
+        }
+        let tests_sign = ty == CompareType::I64
+            && matches!(
+                (condition, self.constant_bits(b)),
+                (Condition::Lt | Condition::Ge, Some(0))
+                    | (Condition::Gt | Condition::Le, Some(u64::MAX))
+            );
+        tests_sign.then(|| {
+            let (a, b) = (self.dword(a, 1), self.dword(b, 1));
+            self.compare(narrow, condition, a, b)
+        })
+    }
+
+    /// Chooses between two booleans or two values of one size.
+    pub fn select(&mut self, condition: NodeId, a: NodeId, b: NodeId) -> NodeId {
+        if condition == NodeId::TRUE || a == b || b == NodeId::UNDEF {
+            return a;
+        }
+        if matches!(condition, NodeId::FALSE | NodeId::UNDEF) || a == NodeId::UNDEF {
+            return b;
+        }
+        if let Some(opposite) = self.negated(condition) {
+            return self.select(opposite, b, a);
+        }
+        if self[a].ty == Ty::Bool {
+            return self.select_boolean(condition, a, b);
+        }
+        if self[a].dwords > 1 {
+            return self.map_dwords([a, b], |dag, [a, b]| dag.select(condition, a, b));
+        }
+        match self.as_extreme(condition, a, b) {
+            Some(kind) => self.int(kind, a, b),
+            None => self.pure(Kind::Select, Ty::I32, &[condition, a, b], Flags::NONE),
+        }
+    }
+
+    /// The minimum or maximum that a select of the very integers compared amounts to.
+    fn as_extreme(&self, condition: NodeId, a: NodeId, b: NodeId) -> Option<Kind> {
+        let Kind::Compare(op) = self[condition].kind else { return None };
+        let compare = match self.args(condition) {
+            args if args == [a, b] => op.as_compare()?,
+            args if args == [b, a] => op.as_compare()?.swapped(),
+            _ => return None,
+        };
+        match (compare.ty, compare.condition) {
+            (CompareType::I32, Condition::Lt | Condition::Le) => Some(Kind::SMin),
+            (CompareType::I32, Condition::Gt | Condition::Ge) => Some(Kind::SMax),
+            (CompareType::U32, Condition::Lt | Condition::Le) => Some(Kind::UMin),
+            (CompareType::U32, Condition::Gt | Condition::Ge) => Some(Kind::UMax),
+            _ => None,
+        }
+    }
+
+    fn select_boolean(&mut self, condition: NodeId, a: NodeId, b: NodeId) -> NodeId {
+        let opposite = self.not(condition);
+        match (a, b) {
+            (NodeId::TRUE, _) => self.logic(Kind::Or, condition, b),
+            (_, NodeId::TRUE) => self.logic(Kind::Or, opposite, a),
+            _ => {
+                let (a, b) =
+                    (self.logic(Kind::And, condition, a), self.logic(Kind::And, opposite, b));
+                self.logic(Kind::Or, a, b)
+            }
+        }
+    }
+
+    /// A boolean as an integer: `value` if it holds, else 0.
+    pub fn flag_value(&mut self, condition: NodeId, value: u32) -> NodeId {
+        let value = self.constant(value);
+        self.select(condition, value, NodeId::ZERO)
+    }
+
+    /// The lowest bit of a dword.
+    pub fn lowest_bit(&mut self, value: NodeId) -> NodeId {
+        let bit = self.int_imm(Kind::And, value, 1);
+        self.compare_imm(Condition::Lg, bit, 0)
+    }
+}

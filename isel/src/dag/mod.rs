@@ -1,0 +1,297 @@
+//! The selection DAG: one graph of machine-sized values for a whole function.
+//!
+//! A pure node is folded and value-numbered as it is made. It belongs to the block that made it,
+//! and is reused only where that block dominates and its loop has not ended.
+
+mod boolean;
+mod effects;
+mod float;
+mod integer;
+mod known_bits;
+mod node;
+mod wide;
+
+use std::hash::BuildHasher;
+use std::ops::{Index, Range};
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+pub use effects::{Access, Output, Place, Space, Template};
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+pub use known_bits::low_ones;
+pub use node::{Field, Flags, Kind, Node, NodeId, Ty};
+use rgcn_isa::Target;
+use rgcn_mir::{FloatMode, Input, Location};
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+pub type Nodes = SmallVec<[NodeId; 8]>;
+
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    /// The wave ends.
+    #[default]
+    End,
+    /// It falls into the next part, with each dword in its register.
+    Return(Vec<(NodeId, Location)>),
+    Jump(u32),
+    /// To the first block if the condition holds.
+    Branch(NodeId, [u32; 2]),
+}
+
+/// Blocks are named by their place in the order, in which each loop is a range.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub exit: Exit,
+    pub exit_source: u32,
+    /// Ascending, so a header's latch comes last.
+    pub preds: SmallVec<[u32; 4]>,
+    pub loop_end: Option<u32>,
+    pub origin: Option<u32>,
+    /// Whether the block being built may use this one's nodes.
+    pub in_scope: bool,
+}
+
+pub struct Dag {
+    pub target: Target,
+    pub float_mode: FloatMode,
+    pub nodes: PrimaryMap<NodeId, Node>,
+    /// The arguments of phis and templates.
+    pub pool: Vec<NodeId>,
+    pub blocks: Vec<Block>,
+    pub inputs: Vec<Input>,
+    pub accesses: Vec<Access>,
+    pub templates: Vec<Template>,
+    pub places: Vec<Place>,
+    /// Where new nodes go, and the source text that they stand for.
+    pub block: u32,
+    pub source: u32,
+    numbered: HashTable<NodeId>,
+}
+
+impl Index<NodeId> for Dag {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Dag {
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            float_mode: FloatMode::default(),
+            nodes: PrimaryMap::new(),
+            pool: Vec::new(),
+            blocks: Vec::new(),
+            inputs: Vec::new(),
+            accesses: Vec::new(),
+            templates: Vec::new(),
+            places: Vec::new(),
+            block: 0,
+            source: 0,
+            numbered: HashTable::new(),
+        }
+    }
+
+    /// Starts on a function with about this many values.
+    pub fn reset(&mut self, target: Target, float_mode: FloatMode, blocks: usize, values: usize) {
+        self.target = target;
+        self.float_mode = float_mode;
+        self.nodes.clear();
+        self.pool.clear();
+        self.inputs.clear();
+        self.accesses.clear();
+        self.templates.clear();
+        self.places.clear();
+        self.blocks.clear();
+        self.blocks.resize_with(blocks, Block::default);
+        self.blocks[0].in_scope = true;
+        (self.block, self.source) = (0, 0);
+        // A table that a huge function left behind would be slow to clear and to probe.
+        if (values..16 * values).contains(&self.numbered.capacity()) {
+            self.numbered.clear();
+        } else {
+            self.numbered = HashTable::with_capacity(values);
+        }
+
+        self.push(Kind::Undef, Ty::I32, 1, &[]);
+        self.constant(0);
+        self.pure(Kind::Const(0), Ty::Bool, &[], Flags::NONE);
+        self.pure(Kind::Const(1), Ty::Bool, &[], Flags::NONE);
+    }
+
+    #[inline]
+    pub fn args(&self, id: NodeId) -> &[NodeId] {
+        let node = &self.nodes[id];
+        match node.arity {
+            Node::POOLED => &self.pool[node.args[0].index()..][..node.args[1].index()],
+            arity => &node.args[..arity as usize],
+        }
+    }
+
+    /// The arguments of a node, if it is of this kind.
+    #[inline]
+    pub fn matches(&self, id: NodeId, kind: Kind) -> Option<[NodeId; 3]> {
+        (self[id].kind == kind).then_some(self[id].args)
+    }
+
+    /// The arguments of a node of this kind whose second is a constant.
+    #[inline]
+    pub fn with_constant(&self, id: NodeId, kind: Kind) -> Option<(NodeId, u32)> {
+        let [value, constant, _] = self.matches(id, kind)?;
+        Some((value, self.as_constant(constant)?))
+    }
+
+    #[inline]
+    pub fn as_constant(&self, id: NodeId) -> Option<u32> {
+        if let Kind::Const(bits) = self[id].kind { Some(bits) } else { None }
+    }
+
+    pub fn constant(&mut self, bits: u32) -> NodeId {
+        self.pure(Kind::Const(bits), Ty::I32, &[], Flags::NONE)
+    }
+
+    pub fn input(&mut self, input: Input) -> NodeId {
+        let block = std::mem::replace(&mut self.block, 0);
+        let node = self.push(Kind::Input(self.inputs.len() as u32), Ty::I32, 1, &[]);
+        self.inputs.push(input);
+        self.block = block;
+        node
+    }
+
+    #[inline]
+    fn make(&self, kind: Kind, ty: Ty, dwords: u8, args: &[NodeId]) -> Node {
+        let arg = |index: usize| args.get(index).copied().unwrap_or(NodeId::UNDEF);
+        Node {
+            kind,
+            ty,
+            dwords,
+            flags: Flags::NONE,
+            arity: args.len() as u8,
+            args: [arg(0), arg(1), arg(2)],
+            zeros: 0,
+            block: if matches!(kind, Kind::Const(_)) { 0 } else { self.block },
+            source: self.source,
+        }
+    }
+
+    /// A node that is never shared, because it depends on memory or on the active lanes.
+    #[inline]
+    pub fn push(&mut self, kind: Kind, ty: Ty, dwords: u8, args: &[NodeId]) -> NodeId {
+        self.nodes.push(self.make(kind, ty, dwords, args))
+    }
+
+    pub fn push_effect(&mut self, kind: Kind, dwords: u8, args: &[NodeId]) -> NodeId {
+        let node = self.push(kind, Ty::Bits, dwords, args);
+        self.nodes[node].flags = Flags::EFFECT;
+        node
+    }
+
+    /// A node whose arguments are in the pool.
+    pub fn push_pooled(&mut self, kind: Kind, ty: Ty, dwords: u8, args: Range<usize>) -> NodeId {
+        let args = [NodeId::new(args.start), NodeId::new(args.len())];
+        self.nodes.push(Node { arity: Node::POOLED, ..self.make(kind, ty, dwords, &args) })
+    }
+
+    /// An instruction with a result of this many dwords. It is kept if it writes anything.
+    pub fn machine(&mut self, template: Template, dwords: u8, args: &[(NodeId, Place)]) -> NodeId {
+        let kind = Kind::Machine(self.templates.len() as u32);
+        self.templates.push(Template { first_place: self.places.len() as u32, ..template });
+        self.places.extend(args.iter().map(|arg| arg.1));
+        let start = self.pool.len();
+        self.pool.extend(args.iter().map(|arg| arg.0));
+
+        let node = self.push_pooled(kind, Ty::Bits, dwords, start..self.pool.len());
+        self.nodes[node].flags.set(Flags::EFFECT, !template.order.writes.is_empty());
+        node
+    }
+
+    #[inline]
+    pub fn pure(&mut self, kind: Kind, ty: Ty, args: &[NodeId], flags: Flags) -> NodeId {
+        self.number(Node { flags, ..self.make(kind, ty, ty.dwords(), args) })
+    }
+
+    /// The node equal to this one that is in scope, or else this one.
+    fn number(&mut self, mut node: Node) -> NodeId {
+        fn hash(node: &Node) -> u64 {
+            FxBuildHasher.hash_one((node.kind, node.args[0], node.args[1], node.args[2]))
+        }
+
+        node.zeros = self.known_zeros(&node);
+        let nodes = &self.nodes;
+        let is_equal = |&other: &NodeId| {
+            let other = &nodes[other];
+            other.args == node.args && other.kind == node.kind && other.ty == node.ty
+        };
+        match self.numbered.entry(hash(&node), is_equal, |&id| hash(&nodes[id])) {
+            Entry::Occupied(entry) if self.blocks[nodes[*entry.get()].block as usize].in_scope => {
+                self.nodes[*entry.get()].flags &= node.flags;
+                *entry.get()
+            }
+            entry => *entry.insert(self.nodes.push(node)).get(),
+        }
+    }
+
+    /// Joins values into one that spans consecutive registers.
+    pub fn join(&mut self, parts: &[NodeId]) -> NodeId {
+        if let [only] = parts {
+            return *only;
+        }
+        let whole = self[parts[0]].args[0];
+        let is_in_place = |(index, &part): (usize, &NodeId)| {
+            self[part].kind == Kind::Extract(index as u8) && self[part].args[0] == whole
+        };
+        if parts.iter().enumerate().all(is_in_place) && self[whole].dwords as usize == parts.len() {
+            return whole;
+        }
+
+        let (low, high) = parts.split_at(parts.len() / 2);
+        let (low, high) = (self.join(low), self.join(high));
+        let dwords = self[low].dwords + self[high].dwords;
+        self.number(self.make(Kind::Concat, Ty::Bits, dwords, &[low, high]))
+    }
+
+    /// The node that holds one dword of a value, and which of its dwords that is.
+    #[inline]
+    pub fn locate(&self, mut id: NodeId, mut index: u8) -> (NodeId, u8) {
+        while let Some([low, high, _]) = self.matches(id, Kind::Concat) {
+            match index.checked_sub(self[low].dwords) {
+                Some(rest) => (id, index) = (high, rest),
+                None => id = low,
+            }
+        }
+        (id, index)
+    }
+
+    pub fn dwords(&mut self, id: NodeId) -> Nodes {
+        (0..self[id].dwords).map(|index| self.dword(id, index)).collect()
+    }
+
+    /// Applies an operation to the dwords of values of one size, one by one.
+    pub fn map_dwords<const N: usize>(
+        &mut self,
+        values: [NodeId; N],
+        mut operation: impl FnMut(&mut Self, [NodeId; N]) -> NodeId,
+    ) -> NodeId {
+        let mut results = Nodes::new();
+        for index in 0..self[values[0]].dwords {
+            let dwords = values.map(|value| self.dword(value, index));
+            results.push(operation(self, dwords));
+        }
+        self.join(&results)
+    }
+
+    pub fn dword(&mut self, id: NodeId, index: u8) -> NodeId {
+        match self.locate(id, index) {
+            (id, _) if self[id].dwords == 1 => id,
+            (id, index) => {
+                let extract = self.make(Kind::Extract(index), Ty::I32, 1, &[id]);
+                // Beside the whole, so that it is shared as widely.
+                self.number(Node { block: self[id].block, ..extract })
+            }
+        }
+    }
+}

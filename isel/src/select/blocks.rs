@@ -1,0 +1,196 @@
+//! Puts the selected instructions in order and cuts them into the blocks of the lanes' graph.
+
+use rgcn_isa::{Op, Props};
+use rgcn_mir::{Block, BlockId, Function, Inst, Opcode, Operand, Order};
+
+use super::machine::M0;
+use super::{Item, Operands, Selector};
+use crate::analysis::Class;
+use crate::dag::{Exit, Kind};
+
+/// Fills blocks in layout order.
+struct Layout<'a> {
+    function: &'a mut Function,
+    insts: Vec<Inst>,
+    /// What `m0` is known to hold.
+    m0: Option<Operand>,
+    /// The header of the waterfall loop that is open.
+    waterfall: Option<BlockId>,
+}
+
+impl Layout<'_> {
+    /// Closes the block being filled.
+    fn close(&mut self) -> BlockId {
+        let fresh = if self.insts.is_empty() { Vec::new() } else { self.function.new_list() };
+        let insts = match self.insts.is_empty() {
+            true => fresh,
+            false => std::mem::replace(&mut self.insts, fresh),
+        };
+        self.function.blocks.push(Block { insts, ..Block::default() })
+    }
+
+    /// Closes the block being filled, with edges to the blocks that many places after it.
+    fn close_to(&mut self, distances: &[i32]) -> BlockId {
+        let id = self.close();
+        let succs = distances
+            .iter()
+            .map(|&distance| BlockId::from_u32(id.as_u32().wrapping_add_signed(distance)));
+        self.function.blocks[id].lanes.succs = succs.collect();
+        id
+    }
+
+    #[inline]
+    fn add(&mut self, item: Item) {
+        let inst = match item {
+            Item::Inst(inst) => inst,
+            Item::LoopStart => {
+                self.close_to(&[1]);
+                self.waterfall = Some(self.function.blocks.next_key());
+                return self.m0 = None;
+            }
+            Item::LoopEnd => {
+                self.close_to(&[2]);
+                self.close_to(&[-2]);
+                (self.waterfall, self.m0) = (None, None);
+                return;
+            }
+        };
+        if inst.op() == Some(Op::SMovB32) && self.function.defs(&inst)[0] == M0 {
+            let value = Some(self.function.uses(&inst)[0]);
+            if std::mem::replace(&mut self.m0, value) == value {
+                return;
+            }
+        }
+
+        self.insts.push(inst);
+        match inst.opcode {
+            Opcode::Hardware(op) if !op.is(Props::WRITES_M0) => {}
+            Opcode::Hardware(_) | Opcode::Assembly(_) => self.m0 = None,
+            Opcode::Kill | Opcode::Demote => drop(self.close_to(&[1])),
+            Opcode::Fork if self.waterfall.is_some() => drop(self.close_to(&[1, 2])),
+            _ => {}
+        }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn assemble_blocks(&mut self) {
+        let entry = self.make_entry();
+        let exits: Vec<_> = (0..self.dag.blocks.len()).map(|block| self.exits_of(block)).collect();
+        let buffers = &mut *self.buffers;
+        buffers.copies.sort_by_key(|copy| std::cmp::Reverse(copy.before));
+        let mut copies = buffers.copies.iter().peekable();
+        let mut phis = buffers
+            .phi_nodes
+            .iter()
+            .map(|id| buffers.states[id.as_u32() as usize].link as usize)
+            .peekable();
+
+        let mut insts = self.function.new_list();
+        insts.push(entry);
+        let mut layout = Layout { function: self.function, insts, m0: None, waterfall: None };
+        let mut firsts = Vec::with_capacity(exits.len());
+        let mut edges = Vec::new();
+        for (index, exits) in exits.into_iter().enumerate() {
+            firsts.push(layout.function.blocks.next_key());
+            let follows_only_pred =
+                self.dag.blocks[index].preds[..] == [(index as u32).wrapping_sub(1)];
+            if !follows_only_pred || self.facts.route.stops[index].has_waiters {
+                layout.m0 = None;
+            }
+            for _ in buffers.block_phis[index].clone() {
+                let start = phis.next().expect("each node has its phis");
+                let end = phis.peek().copied().unwrap_or(buffers.phis.len());
+                layout.insts.extend(&buffers.phis[start..end]);
+            }
+            for run in buffers.block_runs[index].clone().rev() {
+                while let Some(copy) = copies.next_if(|copy| copy.before == run) {
+                    layout.insts.push(copy.inst);
+                }
+                let start =
+                    run.checked_sub(1).map_or(0, |before| buffers.run_ends[before as usize]);
+                for &item in &buffers.items[start as usize..buffers.run_ends[run as usize] as usize]
+                {
+                    layout.add(item);
+                }
+            }
+
+            let last = layout.close();
+            layout.function.blocks[last].lanes.succs.resize(exits.len(), last);
+            // The block on a back edge must come last, and that on an edge to the next block may.
+            let mut exits: smallvec::SmallVec<[_; 2]> = exits.into_iter().enumerate().collect();
+            exits.sort_by_key(|(_, (succ, _))| std::cmp::Reverse(*succ));
+            for (slot, (succ, needs_block)) in exits {
+                if needs_block {
+                    let between = layout.close_to(&[0]);
+                    layout.function.blocks[last].lanes.succs[slot] = between;
+                    edges.push((between, 0, succ));
+                } else {
+                    edges.push((last, slot, succ));
+                }
+            }
+        }
+        let spare = layout.insts;
+        self.function.recycle(spare);
+
+        for (from, slot, succ) in edges {
+            self.function.blocks[from].lanes.succs[slot] = firsts[succ as usize];
+        }
+        for (&first, block) in firsts.iter().zip(&self.dag.blocks) {
+            self.function.blocks[first].origin = block.origin;
+        }
+        link_blocks(self.function);
+    }
+
+    /// Each successor of a block, and whether the edge needs a block of its own.
+    fn exits_of(&self, block: usize) -> smallvec::SmallVec<[(u32, bool); 2]> {
+        match self.dag.blocks[block].exit {
+            Exit::End | Exit::Return(_) => Default::default(),
+            Exit::Jump(succ) => smallvec::smallvec![(succ, false)],
+            Exit::Branch(condition, targets) => {
+                let (condition, targets) = self.branch_of(condition, targets);
+                let is_uniform = self.facts[condition].class != Class::Divergent;
+                let is_shared = |succ: usize| {
+                    self.dag.blocks[succ].preds.len() > 1
+                        || self.facts.route.stops[succ].has_waiters
+                };
+                targets
+                    .into_iter()
+                    .map(|succ| (succ, is_uniform && is_shared(succ as usize)))
+                    .collect()
+            }
+        }
+    }
+
+    fn make_entry(&mut self) -> Inst {
+        let mut defs = Operands::new();
+        for &id in &self.facts.order[self.facts.nodes_of(0)] {
+            if let Kind::Input(index) = self.dag[id].kind
+                && self.state(id).wanted != 0
+            {
+                defs.push(self.result(id, 0));
+                self.function.inputs.push(self.dag.inputs[index as usize]);
+            }
+        }
+        Inst { order: Order::WALL, ..self.function.new_inst(Opcode::Entry, &defs, &[]) }
+    }
+}
+
+/// Works out predecessors and loops from the successors.
+fn link_blocks(function: &mut Function) {
+    for id in function.blocks.keys() {
+        for succ in function.blocks[id].lanes.succs.clone() {
+            function.blocks[succ].lanes.preds.push(id);
+            if succ <= id {
+                function.blocks[succ].loop_end = Some(BlockId::from_u32(id.as_u32() + 1));
+            }
+        }
+    }
+
+    let mut open_loops: Vec<BlockId> = Vec::new();
+    for (id, block) in function.blocks.iter_mut() {
+        while open_loops.pop_if(|end| *end <= id).is_some() {}
+        open_loops.extend(block.loop_end);
+        block.loop_depth = open_loops.len() as u16;
+    }
+}

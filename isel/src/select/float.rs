@@ -1,0 +1,236 @@
+//! Selection of floating-point arithmetic.
+
+use rgcn_isa::{Op, Props, Valu};
+use rgcn_mir::Operand;
+
+use super::Selector;
+use super::operands::is_literal;
+use crate::dag::{Flags, Kind, NodeId, Ty};
+
+/// The operation for a float type, from those for f16, f32, f64 and pairs of f16.
+fn typed(ty: Ty, [f16, f32, f64, pair]: [Op; 4]) -> Op {
+    match ty {
+        Ty::F16 => f16,
+        Ty::F64 => f64,
+        Ty::F16x2 => pair,
+        _ => f32,
+    }
+}
+
+const ADD: [Op; 4] = [Op::VAddF16, Op::VAddF32, Op::VAddF64, Op::VPkAddF16];
+const MUL: [Op; 4] = [Op::VMulF16, Op::VMulF32, Op::VMulF64, Op::VPkMulF16];
+const FMA: [Op; 4] = [Op::VFmaF16, Op::VFmaF32, Op::VFmaF64, Op::VPkFmaF16];
+const MIN: [Op; 4] = [Op::VMinF16, Op::VMinF32, Op::VMinF64, Op::VPkMinF16];
+const MAX: [Op; 4] = [Op::VMaxF16, Op::VMaxF32, Op::VMaxF64, Op::VPkMaxF16];
+
+fn negate(mods: Valu, ty: Ty, sources: u8) -> Valu {
+    let mods = mods.with_neg(mods.neg() ^ sources);
+    if ty == Ty::F16x2 { mods.with_neg_hi(mods.neg_hi() ^ sources) } else { mods }
+}
+
+impl Selector<'_> {
+    /// Computes `id` into the registers of `into`.
+    pub(super) fn select_float(&mut self, id: NodeId, into: NodeId, mods: Valu) {
+        let node = &self.dag[id];
+        let (ty, [a, b, _]) = (node.ty, node.args);
+        match node.kind {
+            Kind::FAdd => self.select_sum(id, into, mods),
+            Kind::FMul => self.valu_for(into, typed(ty, MUL), &[a, b], mods),
+            Kind::Fma => self.select_fused(self.fma_op(ty), into, node.args, mods),
+            Kind::FMin | Kind::FMax => self.select_extreme(id, into, mods),
+            // Before gfx9 a maximum does not flush denormals.
+            Kind::Canonicalize if !self.target.min_max_obey_denormal_mode() && ty == Ty::F32 => {
+                let result = self.result(into, 0);
+                self.valu(Op::VMulF32, &[result], None, &[1f32.to_bits().into(), a.into()], mods);
+            }
+            Kind::Canonicalize => self.valu_for(into, typed(ty, MAX), &[a, a], mods),
+            Kind::Valu(op, _) => self.valu_for(into, op, self.dag.args(id), mods),
+            kind => unreachable!("{kind:?} is not float arithmetic"),
+        }
+    }
+
+    fn fma_op(&self, ty: Ty) -> Op {
+        match typed(ty, FMA) {
+            op if self.target.has(op) => op,
+            _ => Op::VFmaLegacyF16,
+        }
+    }
+
+    /// A value without its negation, and whether it had one.
+    #[inline]
+    fn unsigned(&self, id: NodeId, ty: Ty) -> (NodeId, bool) {
+        let node = &self.dag[id];
+        if node.kind == Kind::FNeg && node.ty == ty { (node.args[0], true) } else { (id, false) }
+    }
+
+    fn select_sum(&mut self, id: NodeId, into: NodeId, mods: Valu) {
+        let node = &self.dag[id];
+        let (ty, [a, b, _]) = (node.ty, node.args);
+        let (left, right) = (self.unsigned(a, ty), self.unsigned(b, ty));
+
+        // Fusing the later product leaves the earlier free to be computed sooner.
+        let rank = |term: NodeId| (self.facts[term].uses == 1, term);
+        let fusions = (self.fusion(id, left.0), self.fusion(id, right.0));
+        let fused = match fusions {
+            (Some(op), Some(_)) if rank(left.0) > rank(right.0) => Some((op, left, b)),
+            (_, Some(op)) => Some((op, right, a)),
+            (Some(op), None) => Some((op, left, b)),
+            (None, None) => None,
+        };
+        if let Some((op, (product, negated), addend)) = fused {
+            let [x, y, _] = self.dag[product].args;
+            return self.select_fused(op, into, [x, y, addend], negate(mods, ty, negated.into()));
+        }
+
+        let subtract = if ty == Ty::F16 { Op::VSubF16 } else { Op::VSubF32 };
+        match (left, right) {
+            _ if !matches!(ty, Ty::F16 | Ty::F32) => {
+                self.valu_for(into, typed(ty, ADD), &[a, b], mods)
+            }
+            ((_, false), (b, true)) => self.valu_for(into, subtract, &[a, b], mods),
+            ((a, true), (_, false)) => self.valu_for(into, subtract, &[b, a], mods),
+            _ => self.valu_for(into, typed(ty, ADD), &[a, b], mods),
+        }
+    }
+
+    /// The operation that does a product and the sum that it is a term of.
+    #[inline]
+    fn fusion(&self, sum: NodeId, term: NodeId) -> Option<Op> {
+        let (sum, product) = (&self.dag[sum], &self.dag[term]);
+        if product.kind != Kind::FMul || product.ty != sum.ty || self.facts[term].outlives_fusion {
+            return None;
+        }
+        // `v_mad_f32` rounds as the two would, but always flushes.
+        if sum.ty == Ty::F32 && !self.dag.float_mode.f32_denormals && self.target.has(Op::VMadF32) {
+            return Some(Op::VMadF32);
+        }
+        let is_fast = sum.ty != Ty::F32 || self.target.has_fast_fma();
+        let may_contract = (sum.flags & product.flags).contains(Flags::CONTRACT);
+        (is_fast && may_contract).then(|| self.fma_op(sum.ty))
+    }
+
+    fn select_fused(&mut self, op: Op, into: NodeId, args: [NodeId; 3], mods: Valu) {
+        if op == Op::VFmaF32 && self.select_mixed(into, args, mods) {
+            return;
+        }
+        let (added, multiplied) = match op {
+            Op::VMadF32 => (Op::VMadakF32, Op::VMadmkF32),
+            Op::VFmaF32 => (Op::VFmaakF32, Op::VFmamkF32),
+            _ => return self.valu_for(into, op, &args, mods),
+        };
+
+        // These forms hold a literal in eight bytes, but take no modifiers.
+        let is_literal = |id: NodeId| {
+            let constant = self.dag.as_constant(id);
+            constant.is_some_and(|bits| {
+                self.immediate(bits.into(), rgcn_isa::Type::F32).is_some_and(is_literal)
+            })
+        };
+        let is_plain = |id: NodeId| !matches!(self.dag[id].kind, Kind::FNeg | Kind::FAbs);
+        let is_register = |id: NodeId| is_plain(id) && !self.is_scalar(id);
+        let leads = |id: NodeId| {
+            let has_room =
+                self.target.constant_bus_limit() > 1 || self.dag.as_constant(id).is_some();
+            is_register(id) || (is_plain(id) && has_room && !is_literal(id))
+        };
+        let [a, b, c] = args;
+        let (op, args) = match () {
+            _ if mods != Valu::NONE || !self.target.has(added) => (op, args),
+            _ if is_literal(c) && leads(a) && is_register(b) => (added, [a, b, c]),
+            _ if is_literal(c) && leads(b) && is_register(a) => (added, [b, a, c]),
+            _ if is_literal(b) && leads(a) && is_register(c) => (multiplied, [a, b, c]),
+            _ if is_literal(a) && leads(b) && is_register(c) => (multiplied, [b, a, c]),
+            _ => (op, args),
+        };
+        self.valu_for(into, op, &args, mods);
+    }
+
+    /// An fma that reads some of its sources as the halves that they were extended from.
+    fn select_mixed(&mut self, into: NodeId, mut args: [NodeId; 3], mods: Valu) -> bool {
+        let mut halves = 0;
+        for (index, arg) in args.iter_mut().enumerate() {
+            if let Some([half, ..]) = self.dag.matches(*arg, Kind::Valu(Op::VCvtF32F16, Valu::NONE))
+            {
+                (*arg, halves) = (half, halves | 1 << index);
+            }
+        }
+        let is_mixed = halves != 0 && self.target.has(Op::VFmaMixF32);
+        if is_mixed {
+            self.valu_for(into, Op::VFmaMixF32, &args, mods.with_op_sel_hi(halves));
+        }
+        is_mixed
+    }
+
+    fn select_extreme(&mut self, id: NodeId, into: NodeId, mods: Valu) {
+        let node = &self.dag[id];
+        let (ty, [a, b, _]) = (node.ty, node.args);
+        let (other, of_three, of_opposite) = match (node.kind, ty) {
+            (Kind::FMin, Ty::F16) => (Kind::FMax, Op::VMin3F16, Op::VMaxminF16),
+            (Kind::FMin, _) => (Kind::FMax, Op::VMin3F32, Op::VMaxminF32),
+            (_, Ty::F16) => (Kind::FMin, Op::VMax3F16, Op::VMinmaxF16),
+            _ => (Kind::FMin, Op::VMax3F32, Op::VMinmaxF32),
+        };
+        if matches!(ty, Ty::F16 | Ty::F32) {
+            for (kind, op) in [(node.kind, of_three), (other, of_opposite)] {
+                if let Some(args) = self.three_of(kind, ty, a, b).filter(|_| self.target.has(op)) {
+                    return self.valu_for(into, op, &args, mods);
+                }
+            }
+        }
+        self.valu_for(
+            into,
+            typed(ty, if node.kind == Kind::FMin { MIN } else { MAX }),
+            &[a, b],
+            mods,
+        );
+    }
+
+    /// The arguments of whichever of `a` and `b` is of this kind and can be folded, then the other.
+    pub(super) fn three_of(&self, kind: Kind, ty: Ty, a: NodeId, b: NodeId) -> Option<[NodeId; 3]> {
+        let with = |inner: NodeId, last: NodeId| {
+            self.foldable(inner, kind, ty).map(|[x, y, _]| [x, y, last])
+        };
+        with(a, b).or_else(|| with(b, a))
+    }
+
+    pub(super) fn select_clamp(&mut self, id: NodeId) {
+        let (ty, value) = (self.dag[id].ty, self.dag[id].args[0]);
+        let clamp = Valu::NONE.with_clamp(true);
+        let takes_clamp = match self.dag[value].kind {
+            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax => true,
+            Kind::Valu(op, Valu::NONE) => op.is(Props::OMOD) && op.defs().len() == 1,
+            _ => false,
+        };
+        if takes_clamp && self.dag[value].ty == ty && self.can_fold(value) {
+            self.select_float(value, id, clamp);
+        } else {
+            self.valu_for(id, typed(ty, MAX), &[value, value], clamp);
+        }
+    }
+
+    /// A negation or an absolute value that no user could fold.
+    pub(super) fn select_sign(&mut self, id: NodeId) {
+        let node = &self.dag[id];
+        let (ty, mut value) = (node.ty, node.args[0]);
+        let is_negation = node.kind == Kind::FNeg;
+        if is_negation && ty != Ty::F64 && self.foldable(value, Kind::FMul, ty).is_some() {
+            return self.select_float(value, id, negate(Valu::NONE, ty, 1));
+        }
+
+        let (scalar, vector, bits) = match self.dag.matches(value, Kind::FAbs) {
+            _ if !is_negation => (Op::SAndB32, Op::VAndB32, !ty.sign_bits()),
+            Some([inner, ..]) if self.dag[value].ty == ty => {
+                value = inner;
+                (Op::SOrB32, Op::VOrB32, ty.sign_bits())
+            }
+            _ => (Op::SXorB32, Op::VXorB32, ty.sign_bits()),
+        };
+        let top = node.dwords - 1;
+        let (result, value) = (self.result(id, top), self.value(value, top));
+        if self.is_scalar(id) {
+            self.salu(scalar, result, &[value, Operand::literal(bits)]);
+        } else {
+            self.valu32(vector, result, &[bits.into(), value.into()]);
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Selection of booleans. One in a register is a lane mask, whose bits for inactive lanes are
+//! garbage. A scalar comparison is made afresh wherever SCC is wanted, so SCC is never allocated.
+
+use rgcn_isa::{self as isa, Mods, Op, Valu};
+use rgcn_mir::{LaneMask, Lanes, MaskOp, Opcode, Operand, Order, Reserved};
+
+use super::Selector;
+use super::valu::Source;
+use crate::analysis::scalar_compare;
+use crate::dag::{Kind, NodeId, Ty};
+
+impl Selector<'_> {
+    pub(super) fn emit_mask(&mut self, op: MaskOp, result: LaneMask, sources: &[LaneMask]) {
+        let inst = self.function.new_mask_inst(op, result, sources);
+        self.push(inst);
+    }
+
+    fn mask_temporary(&mut self, op: MaskOp, sources: &[LaneMask]) -> LaneMask {
+        let result = self.function.new_mask();
+        self.emit_mask(op, result, sources);
+        result
+    }
+
+    pub(super) fn select_boolean(&mut self, id: NodeId) {
+        let node = &self.dag[id];
+        let value = node.args[0];
+        let result = self.result_mask(id);
+        match node.kind {
+            Kind::Compare(_) => self.compare_into(id, false, result),
+            Kind::And | Kind::Or | Kind::Xor => self.logic_into(id, result),
+            Kind::Carry => {
+                self.value(value, 0);
+                self.wanted_carry.push((value, result));
+            }
+            Kind::Escaped => {
+                let sources = [NodeId::ZERO.into(), value.into()];
+                self.valu(Op::VCmpNeU32, result.operands(), None, &sources, Valu::NONE);
+            }
+            Kind::InverseBallot => {
+                let bits =
+                    self.tuple_of(value, 0..result.operands().len() as u8, rgcn_mir::Bank::Scalar);
+                let bits: super::Operands = bits.iter().map(|dword| dword.plain()).collect();
+                self.emit_pseudo(Opcode::Copy, result.operands(), &bits);
+            }
+            Kind::QuadVote => {
+                let votes = self.active_lanes_of(value);
+                self.emit_mask(MaskOp::WholeQuads, result, &[votes]);
+            }
+            Kind::IsLive => {
+                let live = LaneMask::whole(self.function.reserve(Reserved::LiveMask));
+                self.emit_mask(MaskOp::Move, result, &[live]);
+            }
+            kind => unreachable!("{kind:?} gives no boolean"),
+        }
+    }
+
+    fn compare_into(&mut self, id: NodeId, inverted: bool, result: LaneMask) {
+        let node = &self.dag[id];
+        if self.is_scalar(id) {
+            self.set_scc(id);
+            let choices = if inverted {
+                [LaneMask::NONE, LaneMask::ALL]
+            } else {
+                [LaneMask::ALL, LaneMask::NONE]
+            };
+            self.emit_mask(MaskOp::Select, result, &choices);
+            return self.glue();
+        }
+        let Kind::Compare(op) = node.kind else { unreachable!("it is a comparison") };
+        let op = if inverted { op.inverse().expect("the caller checked") } else { op };
+        self.valu(
+            op,
+            result.operands(),
+            None,
+            &[node.args[0].into(), node.args[1].into()],
+            Valu::NONE,
+        );
+    }
+
+    fn can_invert(&self, id: NodeId) -> bool {
+        matches!(self.dag[id].kind, Kind::Compare(op) if op.inverse().is_some())
+            && self.can_fold(id)
+    }
+
+    fn logic_into(&mut self, id: NodeId, result: LaneMask) {
+        let node = &self.dag[id];
+        let [a, b, _] = node.args;
+        let (op, a, b) = match (self.dag.negated(id), node.kind) {
+            (Some(_), _) if self.can_invert(a) => return self.compare_into(a, true, result),
+            (Some(_), _) => match (self.dag[a].kind, self.dag[a].args) {
+                (Kind::And, [x, y, _]) if self.can_fold(a) => (MaskOp::Nand, x, y),
+                (Kind::Or, [x, y, _]) if self.can_fold(a) => (MaskOp::Nor, x, y),
+                _ => (MaskOp::Xor, a, b),
+            },
+            (None, Kind::Xor) => (MaskOp::Xor, a, b),
+            (None, kind) => {
+                let (plain, with_not, both_not) = match kind {
+                    Kind::And => (MaskOp::And, MaskOp::AndNot, MaskOp::Nor),
+                    _ => (MaskOp::Or, MaskOp::OrNot, MaskOp::Nand),
+                };
+                match (self.dag.negated(a), self.dag.negated(b)) {
+                    (Some(a), Some(b)) => (both_not, a, b),
+                    (None, Some(b)) => (with_not, a, b),
+                    (Some(a), None) => (with_not, b, a),
+                    (None, None) => (plain, a, b),
+                }
+            }
+        };
+        let sources = [self.mask(a), self.mask(b)];
+        self.emit_mask(op, result, &sources);
+    }
+
+    /// Emits what leaves a uniform boolean in SCC.
+    pub(super) fn set_scc(&mut self, id: NodeId) {
+        let node = &self.dag[id];
+        let [a, b, _] = node.args;
+        match node.kind {
+            Kind::Compare(op) if self.is_scalar(id) => {
+                let op = scalar_compare(op, &self.target).expect("its class says so");
+                let (op, uses) = if op.uses()[0].ty.is_64_bit() {
+                    let mut uses = self.scalar_source64(a);
+                    uses.extend(self.scalar_source64(b));
+                    (op, uses)
+                } else {
+                    let (op, sources) = self
+                        .as_bit_test(op, a, b)
+                        .unwrap_or_else(|| (op, [self.value(a, 0), self.value(b, 0)]));
+                    (op, self.scalar_sources(&sources))
+                };
+                self.emit(op, &[], &uses, Mods::None);
+            }
+            // A scalar mask is all ones or all zeros, and logic sets SCC from its result.
+            Kind::And | Kind::Or if self.is_scalar(id) && self.can_fold(id) => {
+                let unused = self.function.new_mask();
+                self.logic_into(id, unused);
+            }
+            _ => {
+                let sources = [self.mask(id), self.function.exec()];
+                self.mask_temporary(MaskOp::And, &sources);
+            }
+        }
+    }
+
+    fn as_bit_test(&mut self, op: Op, a: NodeId, b: NodeId) -> Option<(Op, [Operand; 2])> {
+        let (value, bit) = self.dag.with_constant(a, Kind::And)?;
+        let op = match op.as_compare()?.condition {
+            isa::Condition::Eq => Op::SBitcmp0B32,
+            isa::Condition::Lg => Op::SBitcmp1B32,
+            _ => return None,
+        };
+        let is_test = b == NodeId::ZERO && bit.is_power_of_two() && self.facts[a].uses == 1;
+        is_test.then(|| (op, [self.value(value, 0), Operand::literal(bit.trailing_zeros())]))
+    }
+
+    pub(super) fn select_choice(&mut self, id: NodeId) {
+        let [condition, a, b] = self.dag[id].args;
+        let result = self.result(id, 0);
+        if self.is_scalar(id) {
+            let choices = [self.value(a, 0), self.value(b, 0)];
+            self.set_scc(condition);
+            self.salu(Op::SCselectB32, result, &choices);
+            return self.glue();
+        }
+
+        // Only the first source of the short encoding may be other than a VGPR.
+        if self.is_scalar(a) && !self.is_scalar(b) && self.can_invert(condition) {
+            let mask = self.function.new_mask();
+            self.compare_into(condition, true, mask);
+            return self.valu32(Op::VCndmaskB32, result, &[a.into(), b.into(), Source::Mask(mask)]);
+        }
+        self.valu32(Op::VCndmaskB32, result, &[b.into(), a.into(), condition.into()]);
+    }
+
+    /// Whether a boolean's mask is known to have no bit set for an inactive lane.
+    pub(super) fn is_clean(&self, id: NodeId, depth: u32) -> bool {
+        let node = &self.dag[id];
+        let is_clean = |index: usize| depth > 0 && self.is_clean(node.args[index], depth - 1);
+        let has_negation =
+            || self.dag.negated(node.args[0]).or(self.dag.negated(node.args[1])).is_some();
+        match node.kind {
+            _ if self.facts.lanes_change_within_blocks || node.block != self.block => false,
+            Kind::Compare(_) => !self.is_scalar(id),
+            Kind::And => is_clean(0) || is_clean(1),
+            Kind::Or => !has_negation() && is_clean(0) && is_clean(1),
+            _ => false,
+        }
+    }
+
+    fn active_lanes_of(&mut self, id: NodeId) -> LaneMask {
+        let (mask, exec) = (self.mask(id), self.function.exec());
+        if self.is_clean(id, 2) {
+            return mask;
+        }
+        let result = match mask {
+            LaneMask::ALL => self.mask_temporary(MaskOp::Move, &[exec]),
+            _ => self.mask_temporary(MaskOp::And, &[mask, exec]),
+        };
+        self.last_inst().order = self.convergent_order();
+        result
+    }
+
+    /// The order of an instruction whose result depends on which lanes are active.
+    fn convergent_order(&self) -> Order {
+        if self.facts.has_quads { Order::WALL } else { Order::FREE }
+    }
+
+    pub(super) fn select_ballot(&mut self, id: NodeId) {
+        let lanes = self.active_lanes_of(self.dag[id].args[0]);
+        let bits: super::Operands = lanes.operands().iter().map(|dword| dword.plain()).collect();
+        let results = self.results(id);
+        self.emit_pseudo(Opcode::Copy, &results, &bits);
+    }
+
+    pub(super) fn select_first_lane(&mut self, id: NodeId) {
+        let (result, value) = (self.result(id, 0), self.value(self.dag[id].args[0], 0));
+        if self.is_vector(value) {
+            self.emit(Op::VReadfirstlaneB32, &[result], &[value], Mods::None).order =
+                self.convergent_order();
+        } else {
+            self.emit_pseudo(
+                Opcode::Copy,
+                &[result],
+                &[if value.is_undef() { Operand::literal(0) } else { value }],
+            );
+        }
+    }
+
+    /// The nodes that take a value from one set of lanes to another.
+    pub(super) fn select_lane_copy(&mut self, id: NodeId) {
+        let node = &self.dag[id];
+        let [value, inactive, _] = node.args;
+        let result = self.result(id, 0);
+        if node.kind == Kind::SetInactive {
+            let active = LaneMask::whole(self.function.reserve(Reserved::SavedExec));
+            debug_assert_eq!(self.lanes, Lanes::WholeWave);
+            self.valu32(
+                Op::VCndmaskB32,
+                result,
+                &[inactive.into(), value.into(), Source::Mask(active)],
+            );
+        } else if self.dag[value].ty == Ty::Bool {
+            self.valu32(Op::VCndmaskB32, result, &[0.into(), 1.into(), value.into()]);
+        } else {
+            let value = self.value(value, 0);
+            let value = if value.is_undef() { Operand::literal(0) } else { value };
+            self.emit_pseudo(Opcode::Copy, &[result], &[value]);
+        }
+    }
+}
