@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::files::complain;
+use crate::sandbox;
 
 /// Calls `work` for each index below `count`, and `take` with each result in turn. Every thread
 /// has a state of its own, and the states are returned. An error from `take` ends the batch.
@@ -20,7 +21,7 @@ pub fn run<State: Default + Send, T: Send>(
     take: impl FnMut(T, &mut Progress) -> Result<()> + Send,
 ) -> Result<Vec<State>> {
     let threads = match threads {
-        _ if count <= 1 => 1,
+        _ if count <= 1 || sandbox::is_active() => 1,
         Some(threads) => threads.get(),
         None => std::thread::available_parallelism().map_or(1, NonZero::get),
     };
@@ -65,7 +66,8 @@ impl Progress {
     const WIDTH: usize = 30;
 
     fn new(total: usize) -> Self {
-        let due = (total > 1 && stderr().is_terminal()).then(|| Instant::now() + Self::INTERVAL);
+        let due = (total > 1 && !sandbox::is_active() && stderr().is_terminal())
+            .then(|| Instant::now() + Self::INTERVAL);
         Self { done: 0, total, due, is_shown: false }
     }
 

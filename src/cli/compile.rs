@@ -1,11 +1,10 @@
 //! `rgcn FILE...`
 
 use std::collections::HashMap;
-use std::io::IsTerminal;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rgcn::{Compiler, Format, Options, Timings};
 
@@ -92,7 +91,7 @@ impl Arguments {
                 files::protect_inputs(&self.inputs, [path.as_path()])?;
                 Ok(vec![path.clone()])
             }
-            (None, None) if !is_text && std::io::stdout().is_terminal() => {
+            (None, None) if !is_text && files::output_is_terminal() => {
                 usage("this output is not text: name a file for it with -o")
             }
             (None, None) => Ok(Vec::new()),
@@ -114,8 +113,7 @@ impl Arguments {
             }
             outputs.push(output);
         }
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create {}", folder.display()))?;
+        files::create_folder(folder)?;
         if !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
             files::protect_inputs(&self.inputs, outputs.iter().map(PathBuf::as_path))?;
         }

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::UsageError;
+use crate::{UsageError, sandbox};
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 
@@ -28,6 +28,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Replaces the contents of `buffer` with those of a file, or of standard input for `-`.
 pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
+    let held = sandbox::with_active(|sandbox| match is_standard(path) {
+        true => Some(std::mem::take(&mut sandbox.input)),
+        false => sandbox.files.get(path).cloned(),
+    });
+    if let Some(contents) = held.flatten() {
+        *buffer = contents;
+        return Ok(());
+    }
     buffer.clear();
     let length = match is_standard(path) {
         true => io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(buffer),
@@ -41,19 +49,40 @@ pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
 }
 
 pub fn print(bytes: &[u8]) -> Result<()> {
+    if sandbox::with_active(|sandbox| sandbox.output.extend_from_slice(bytes)).is_some() {
+        return Ok(());
+    }
     let mut out = io::stdout().lock();
     out.write_all(bytes).and_then(|()| out.flush()).context("cannot write to standard output")
 }
 
 /// Writes to standard error. If that fails, there is nobody left to tell.
 pub fn complain(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    let held = sandbox::with_active(|sandbox| {
+        let stream = if sandbox.merges_errors { &mut sandbox.output } else { &mut sandbox.errors };
+        stream.extend_from_slice(text.as_bytes());
+    });
+    if held.is_none() {
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+}
+
+pub fn output_is_terminal() -> bool {
+    !sandbox::is_active() && io::stdout().is_terminal()
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    let created = if sandbox::is_active() { Ok(()) } else { fs::create_dir_all(path) };
+    created.with_context(|| format!("cannot create {}", path.display()))
 }
 
 /// Writes a file, or standard output for `-`. After a failure the path is as it was before.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard(path) {
         return print(bytes);
+    }
+    if sandbox::with_active(|sandbox| sandbox.files.insert(path.into(), bytes.into())).is_some() {
+        return Ok(());
     }
     let written = match write_new(path, bytes) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => replace(path, bytes),

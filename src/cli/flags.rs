@@ -42,6 +42,9 @@ pub struct CodeFlags {
     /// The processor, such as gfx1010 [default: the input's]
     #[arg(long, value_name = "CPU")]
     mcpu: Option<String>,
+    /// The processor for an input that names none
+    #[arg(long, value_name = "CPU", hide = true)]
+    fallback_cpu: Option<String>,
     /// amdgcn--, amdgcn-mesa-mesa3d, amdgcn--amdpal or amdgcn-amd-amdhsa [default: the input's]
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
@@ -112,6 +115,9 @@ impl CodeFlags {
 
     fn target(&self) -> Result<Target, rgcn::Error> {
         let mut target = self.mcpu.as_deref().map(Target::new).transpose()?.unwrap_or_default();
+        if let Some(cpu) = &self.fallback_cpu {
+            target = target.with_fallback_cpu(cpu)?;
+        }
         if let Some(triple) = &self.mtriple {
             target = target.with_triple(triple)?;
         }

@@ -1,9 +1,12 @@
 //! The `rgcn` command. Each subcommand has a file of its own.
 
 mod batch;
+mod check;
 mod compile;
+mod diff;
 mod files;
 mod flags;
+mod sandbox;
 mod stats;
 
 use std::io::ErrorKind;
@@ -34,6 +37,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the RUN lines of test files, and hold their output against their checks
+    Check(check::Arguments),
+    /// Compare two runs of --stats=json
+    Diff(diff::Arguments),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -72,6 +79,8 @@ impl std::error::Error for UsageError {}
 fn run(cli: Cli) -> anyhow::Result<Status> {
     match cli.command {
         None => compile::run(&cli.compile),
+        Some(Command::Check(arguments)) => check::run(&arguments),
+        Some(Command::Diff(arguments)) => diff::run(&arguments),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rgcn", &mut script);
@@ -93,11 +102,14 @@ fn report(error: &anyhow::Error) -> Status {
     }
 }
 
-fn main() -> ExitCode {
-    let cli = Cli::parse_from(flags::with_two_dashes(std::env::args_os()));
-    let status = match std::panic::catch_unwind(|| run(cli)) {
+fn status_of(cli: Cli) -> Status {
+    match std::panic::catch_unwind(|| run(cli)) {
         Ok(result) => result.unwrap_or_else(|error| report(&error)),
         Err(_) => Status::Bug,
-    };
-    ExitCode::from(status as u8)
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(flags::with_two_dashes(std::env::args_os()));
+    ExitCode::from(status_of(cli) as u8)
 }
