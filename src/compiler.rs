@@ -34,6 +34,9 @@ impl Compiler {
     ) -> Result<Output, Error> {
         let source = source.as_ref();
         let result = self.guarded(options, |compiler| {
+            if !options.run_passes.is_empty() {
+                return crate::single_pass::run(source, options);
+            }
             compiler.reader.read(source, &mut compiler.module).map_err(Error::input)?;
             compiler.timings.lap("read");
             compiler.compile_own_module(options)

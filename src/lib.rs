@@ -18,7 +18,9 @@ mod compiler;
 mod error;
 mod options;
 mod output;
+mod pass;
 mod pipeline;
+mod single_pass;
 mod target;
 mod timings;
 
@@ -26,6 +28,7 @@ pub use compiler::Compiler;
 pub use error::{Error, ErrorKind, Position};
 pub use options::{Format, FpContract, OptLevel, Options};
 pub use output::{Output, Statistics};
+pub use pass::Pass;
 pub use target::Target;
 pub use timings::Timings;
 

@@ -1,6 +1,6 @@
 //! How to compile.
 
-use crate::Target;
+use crate::{Pass, Target};
 
 /// What [`Output::bytes`](crate::Output::bytes) holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,6 +70,12 @@ pub struct Options {
     pub verify_machine_code: bool,
     /// Whether to check register allocation. Debug builds always do.
     pub verify_allocation: bool,
+    /// If there are any, the input is machine IR, only these run on it, and the output is machine IR.
+    pub run_passes: Vec<Pass>,
+    /// Makes the output the machine IR as this pass leaves it.
+    pub stop_after: Option<Pass>,
+    /// Whether to put the machine IR after every pass in [`Output::dumps`](crate::Output::dumps).
+    pub print_after_all: bool,
     /// Whether to add to [`Compiler::timings`](crate::Compiler::timings).
     pub time_passes: bool,
 }

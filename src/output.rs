@@ -12,6 +12,8 @@ pub struct Output {
     pub functions: Vec<Statistics>,
     /// What was ignored, such as an unknown feature.
     pub warnings: Vec<String>,
+    /// What [`Options::print_after_all`](crate::Options::print_after_all) asks for.
+    pub dumps: String,
 }
 
 /// The size of a function and what it needs of the hardware.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rgcn::{Compiler, Format, Options, Timings};
+use rgcn::{Compiler, Format, Options, Pass, Timings};
 
 use crate::flags::CodeFlags;
 use crate::stats::{self, Outcome, Record};
@@ -53,6 +53,15 @@ pub struct Arguments {
     /// Show each instruction's bytes in the assembly
     #[arg(long)]
     show_mc_encoding: bool,
+    /// Read machine IR, run only these passes, and print machine IR
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', conflicts_with_all = ["stop_after", "filetype"])]
+    run_pass: Vec<Pass>,
+    /// Print the machine IR as this pass leaves it, in place of code
+    #[arg(long, value_name = "PASS", conflicts_with = "filetype")]
+    stop_after: Option<Pass>,
+    /// Print the machine IR after every pass, on standard error
+    #[arg(long)]
+    print_after_all: bool,
     #[command(flatten)]
     code: CodeFlags,
 }
@@ -61,6 +70,9 @@ impl Arguments {
     pub fn options(&self) -> Result<Options, rgcn::Error> {
         let mut options = self.code.options()?;
         options.format = self.file_type().0;
+        options.run_passes.clone_from(&self.run_pass);
+        options.stop_after = self.stop_after;
+        options.print_after_all = self.print_after_all;
         options.time_passes = self.time_passes;
         options.show_encoding = self.show_mc_encoding;
         Ok(options)
@@ -69,6 +81,9 @@ impl Arguments {
     /// The format, and the extension of its files.
     fn file_type(&self) -> (Format, &'static str) {
         match self.filetype {
+            _ if self.stop_after.is_some() || !self.run_pass.is_empty() => {
+                (Format::Assembly, "mir")
+            }
             FileType::Asm => (Format::Assembly, "s"),
             FileType::Obj => (Format::Object, "o"),
             FileType::So => (Format::SharedObject, "so"),
@@ -163,7 +178,7 @@ impl Worker {
         Ok(Report {
             status: Status::Done,
             output: output.bytes,
-            messages: output.warnings.iter().map(warning).collect(),
+            messages: output.warnings.iter().map(warning).chain([output.dumps]).collect(),
             outcomes: output.functions.into_iter().map(Outcome::from).collect(),
         })
     }

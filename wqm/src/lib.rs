@@ -3,6 +3,7 @@
 //! [`Masks::lower`] runs before allocation and builds the wave's graph. [`switch_modes`] and
 //! [`Tidier::tidy`] run after it, so that no copy or reload can land on the wrong side of a switch.
 
+mod alone;
 mod arrival;
 mod kill;
 mod masks;
@@ -10,6 +11,7 @@ mod modes;
 mod tidy;
 mod variables;
 
+pub use alone::switch_modes_alone;
 pub use masks::Masks;
 pub use modes::{QuadRegion, switch_modes};
 pub use tidy::Tidier;

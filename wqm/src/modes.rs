@@ -29,7 +29,7 @@ pub struct QuadRegion {
     pub last: BlockId,
 }
 
-fn needs_helpers(lanes: Lanes) -> bool {
+pub(crate) fn needs_helpers(lanes: Lanes) -> bool {
     matches!(lanes, Lanes::Quad | Lanes::QuadOperands)
 }
 

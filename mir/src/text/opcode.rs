@@ -149,7 +149,11 @@ impl Operation {
     /// Nothing if the line is not a hardware instruction.
     pub fn read(line: &Line, target: &Target) -> Read<Option<Self>> {
         // LLVM names a flat load to LDS by a word in the middle.
-        let name = line.opcode.to_lowercase();
+        let name = line
+            .opcode
+            .to_lowercase()
+            .replace("atomic_max_f64", "atomic_fmax_x2")
+            .replace("atomic_min_f64", "atomic_fmin_x2");
         let name =
             if name.contains("_load_lds_") { name.replace("_lds_", "_") + "_lds" } else { name };
         let Some((op, suffixes)) = split_name(&name) else { return Ok(None) };
@@ -192,7 +196,15 @@ impl Operation {
     fn take_operands(&mut self, line: &Line, shape: Shape, target: &Target) -> Read<()> {
         let op = self.op;
         let mut tokens = line.operands.iter();
-        for field in fields(op, self.form, self.mods, shape, target) {
+        let mut fields = fields(op, self.form, self.mods, shape, target);
+        // LLVM gives some integer and 8-bit operations no source modifiers where rgcn allows for them.
+        let is_signs = |field: &Field| matches!(field, Field::Modifier(Modifier::Signs(_)));
+        let starts_with_signs =
+            matches!(line.operands.first(), Some(Token { term: Term::Number(_), .. }));
+        if fields.first().is_some_and(is_signs) && !starts_with_signs {
+            fields.retain(|field| !is_signs(field));
+        }
+        for field in fields {
             match (field, tokens.next()) {
                 (Field::Source(index), Some(token)) => {
                     let is_overwritten = if op.is_vmem() {
@@ -437,7 +449,10 @@ pub fn is_marker(line: &Line) -> bool {
         "SCHED_BARRIER",
         "SI_MASKED_UNREACHABLE",
     ];
+    let is_comment =
+        |text: &Token| text.to_string().starts_with("&\";") && !text.to_string().contains("\\0A");
     MARKERS.contains(&line.opcode.as_str())
+        || (line.opcode == "INLINEASM" && line.operands.first().is_some_and(is_comment))
 }
 
 pub fn unsupported(line: &Line) -> rgcn_frontend::Diagnostic {

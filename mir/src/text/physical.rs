@@ -51,10 +51,17 @@ pub fn read_symbol(text: &str, symbols: &mut PrimaryMap<SymbolId, SymbolUse>) ->
 /// The text that code was read from, so that what a pass leaves alone is printed as it was written.
 #[derive(Default)]
 pub struct Originals {
-    /// By source offset: the markers before an instruction, its text, and what that was read as.
-    lines: HashMap<u32, (Vec<String>, String, isa::Inst)>,
-    /// Each block's number, its live-in list, and the markers at its end.
-    blocks: Vec<(u32, Option<String>, Vec<String>)>,
+    /// By source offset: an instruction's text, and what that was read as.
+    lines: HashMap<u32, (String, isa::Inst)>,
+    blocks: Vec<OriginalBlock>,
+}
+
+struct OriginalBlock {
+    number: u32,
+    label: String,
+    live_ins: Option<String>,
+    /// The lines that are no instructions, with their offsets.
+    markers: Vec<(u32, String)>,
 }
 
 struct Reader<'a> {
@@ -79,17 +86,20 @@ impl Listing {
             for line in &listed.lines {
                 reader.code.interface.returns_values |= line.opcode == "SI_RETURN_TO_EPILOG";
                 if is_marker(line) || line.opcode == "SI_RETURN_TO_EPILOG" {
-                    markers.push(line.text.clone());
+                    markers.push((line.offset, line.text.clone()));
                     continue;
                 }
                 let inst = reader.inst(line, &indices)?;
-                originals.lines.insert(
-                    line.offset,
-                    (std::mem::take(&mut markers), line.text.clone(), inst.inst),
-                );
+                originals.lines.insert(line.offset, (line.text.clone(), inst.inst));
                 block.insts.push(inst);
             }
-            originals.blocks.push((listed.number, listed.live_ins.clone(), markers));
+            let (label, live_ins) = (listed.label.clone(), listed.live_ins.clone());
+            originals.blocks.push(OriginalBlock {
+                number: listed.number,
+                label,
+                live_ins,
+                markers,
+            });
             reader.code.blocks.push(block);
         }
         for (from, list) in code.blocks.keys().zip(successors) {
@@ -248,6 +258,9 @@ impl Code {
     fn line(&self, inst: &isa::Inst, link: Link, number_of: impl Fn(BlockId) -> u32) -> Line {
         let source = |(index, &operand): (usize, &isa::Operand)| match link {
             Link::Symbol(symbol) if operand.is_literal() => write_symbol(self.symbols[symbol]),
+            _ if operand.is_null() && inst.op == Op::SWaitcntVscnt => {
+                Token { is_undef: true, ..operand.into() }
+            }
             _ => write_fixed(inst.op, index, operand, inst.literal),
         };
         let mut sources: Vec<Token> = inst.uses().iter().enumerate().map(source).collect();
@@ -318,50 +331,84 @@ impl Code {
         let is_fresh = originals.blocks.len() != self.blocks.len();
         let original =
             move |block: BlockId| originals.blocks.get(block.index()).filter(|_| !is_fresh);
-        let number_of =
-            move |block: BlockId| original(block).map_or(block.as_u32(), |original| original.0);
+        let number_of = move |block: BlockId| {
+            original(block).map_or(block.as_u32(), |original| original.number)
+        };
         fmt::from_fn(move |f| {
             if is_fresh {
                 writeln!(f, " {}", notes::display(&notes::of_interface(&self.interface)))?;
             }
             for (id, block) in &self.blocks {
                 write!(f, "{}", if id.index() > 0 { "  \n" } else { "" })?;
-                writeln!(f, "  bb.{}:", number_of(id))?;
-                write_successors(
+                writeln!(
                     f,
-                    block.edges.succs.iter().map(|&next| number_of(next)),
-                    is_fresh && id.index() + 1 < self.blocks.len(),
+                    "  {}",
+                    original(id).map_or(format!("{id}:"), |original| original.label.clone())
                 )?;
-                let live_ins = original(id).and_then(|original| original.1.as_ref());
+                let successors = block.edges.succs.iter().map(|&next| number_of(next));
+                write_successors(f, successors, is_fresh && id.index() + 1 < self.blocks.len())?;
+                let live_ins = original(id).and_then(|original| original.live_ins.as_ref());
                 live_ins.iter().try_for_each(|list| writeln!(f, "    {list}"))?;
                 write!(
                     f,
                     "{}",
                     if live_ins.is_some() || !block.edges.succs.is_empty() { "  \n" } else { "" }
                 )?;
-
-                let mut previous = None;
-                for inst in &block.insts {
-                    let read = originals.lines.get(&inst.source).filter(|(_, _, read)| {
-                        read.op == inst.inst.op && previous != Some(inst.source)
-                    });
-                    if let Some((markers, text, read)) = read {
-                        previous = Some(inst.source);
-                        markers.iter().try_for_each(|marker| writeln!(f, "    {marker}"))?;
-                        if *read == inst.inst && !text.contains("_soft") {
-                            writeln!(f, "    {text}")?;
-                            continue;
-                        }
+                match original(id) {
+                    Some(original) => {
+                        self.write_among_originals(f, id, &original.markers, originals, &number_of)?
                     }
-                    self.write_inst(f, inst, &number_of, is_fresh)?;
+                    None => block
+                        .insts
+                        .iter()
+                        .try_for_each(|inst| self.write_inst(f, inst, &number_of, true))?,
                 }
-                original(id)
-                    .iter()
-                    .flat_map(|original| &original.2)
-                    .try_for_each(|marker| writeln!(f, "    {marker}"))?;
             }
             Ok(())
         })
+    }
+
+    /// As in LLVM, what a pass has added comes directly before the instruction that needed it.
+    fn write_among_originals(
+        &self,
+        f: &mut Formatter,
+        block: BlockId,
+        mut markers: &[(u32, String)],
+        originals: &Originals,
+        number_of: &impl Fn(BlockId) -> u32,
+    ) -> fmt::Result {
+        let original = |inst: &MachineInst| {
+            originals.lines.get(&inst.source).filter(|(_, read)| read.op == inst.inst.op)
+        };
+        let mut insts = &self.blocks[block].insts[..];
+        if block.index() == 0 && self.interface.stage == crate::Stage::Callable {
+            let is_entry_wait = |inst: &&MachineInst| {
+                original(inst).is_none() && inst.inst.op.name().starts_with("s_wait")
+            };
+            let waits;
+            (waits, insts) = insts.split_at(insts.iter().take_while(is_entry_wait).count());
+            waits.iter().try_for_each(|wait| self.write_inst(f, wait, number_of, false))?;
+        }
+        for run in insts.split_inclusive(|inst| original(inst).is_some()) {
+            let last = &run[run.len() - 1];
+            let is_passed = |(offset, text): &(u32, String)| match original(last) {
+                Some(_) => *offset < last.source,
+                None => !text.starts_with("SI_RETURN"),
+            };
+            let passed;
+            (passed, markers) =
+                markers.split_at(markers.iter().take_while(|marker| is_passed(marker)).count());
+            passed.iter().try_for_each(|(_, text)| writeln!(f, "    {text}"))?;
+            for inst in run {
+                match original(inst) {
+                    Some((text, read)) if *read == inst.inst && !text.contains("_soft") => {
+                        writeln!(f, "    {text}")?
+                    }
+                    _ => self.write_inst(f, inst, number_of, false)?,
+                }
+            }
+        }
+        markers.iter().try_for_each(|(_, text)| writeln!(f, "    {text}"))
     }
 }
 

@@ -68,6 +68,7 @@ pub struct Line {
 #[derive(Clone, Debug, Default)]
 pub struct ListedBlock {
     pub number: u32,
+    pub label: String,
     pub offset: u32,
     /// Unless they are left to be implied.
     pub successors: Option<Vec<u32>>,
@@ -179,7 +180,13 @@ impl Listing {
         if let Some(number) = code.strip_prefix("bb.") {
             let number =
                 leading_number(number).ok_or_else(|| error(offset, "a block needs a number"))?;
-            self.blocks.push(ListedBlock { number, offset, notes, ..ListedBlock::default() });
+            self.blocks.push(ListedBlock {
+                number,
+                label: code.to_owned(),
+                offset,
+                notes,
+                ..ListedBlock::default()
+            });
             return Ok(());
         }
         if code.is_empty() {
