@@ -152,6 +152,8 @@ impl Selector<'_> {
             let mods = draft.mods;
             draft.mods = match (node.kind, ty) {
                 (Kind::FAbs, Ty::F16x2) => return id,
+                // The bits for `abs` hold the second result.
+                (Kind::FAbs, _) if draft.op.defs().len() == 2 => return id,
                 (_, Ty::F16x2) => mods.with_neg(mods.neg() ^ bit).with_neg_hi(mods.neg_hi() ^ bit),
                 _ if mods.abs() & bit != 0 => mods,
                 (Kind::FAbs, _) => mods.with_abs(mods.abs() | bit),
