@@ -7,7 +7,9 @@ mod diff;
 mod files;
 mod flags;
 mod sandbox;
+mod run;
 mod stats;
+mod verify;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -41,6 +43,10 @@ enum Command {
     Check(check::Arguments),
     /// Compare two runs of --stats=json
     Diff(diff::Arguments),
+    /// Run a compute kernel on the simulator
+    Run(run::Arguments),
+    /// Compare compiled code with its IR, by running both on invented inputs
+    Verify(verify::Arguments),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -81,6 +87,8 @@ fn run(cli: Cli) -> anyhow::Result<Status> {
         None => compile::run(&cli.compile),
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Diff(arguments)) => diff::run(&arguments),
+        Some(Command::Run(arguments)) => run::run(&arguments),
+        Some(Command::Verify(arguments)) => verify::run(&arguments),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rgcn", &mut script);

@@ -23,7 +23,7 @@ type Tolerance<'f> = &'f dyn Fn([f64; 3], f64) -> f64;
 /// One element of the first three operands, as numbers.
 struct Numbers {
     values: [PerLane<f64>; 3],
-    slack: Option<[PerLane<f64>; 3]>,
+    slack: Option<Box<[PerLane<f64>; 3]>>,
     defined: u64,
 }
 
@@ -86,7 +86,7 @@ impl Operation<'_, '_, '_> {
                     lanes::filter(numbers.defined, |lane| !self.is_excluded(values[lane]));
             }
             if let Some(slack) = &word.slack {
-                numbers.slack.get_or_insert([[0.0; LANES]; 3])[operand] = **slack;
+                numbers.slack.get_or_insert_with(|| Box::new([[0.0; LANES]; 3]))[operand] = **slack;
             }
         }
         numbers
@@ -131,9 +131,9 @@ impl Operation<'_, '_, '_> {
             for lane in lanes::each(numbers.defined) {
                 let operands = numbers.at(lane);
                 let result = ways[0](operands[0], operands[1], operands[2]);
-                let inherited = numbers
-                    .slack
-                    .map_or(0.0, |slack| spread(ways[0], operands, slack.map(|slack| slack[lane])));
+                let inherited = numbers.slack.as_ref().map_or(0.0, |slack| {
+                    spread(ways[0], operands, [0, 1, 2].map(|operand| slack[operand][lane]))
+                });
                 let rounding = if inherited > 0.0 { arithmetic.format.ulp(result) } else { 0.0 };
                 radius[lane] = inherited
                     + rounding
@@ -216,7 +216,46 @@ impl Operation<'_, '_, '_> {
         gather(self.arguments[0].iter().zip(others).map(element))
     }
 
+    /// The commonest operations by far, done directly where nothing about them is open.
+    fn plain_single(&self, compute: impl Fn(f32, f32, f32) -> f32) -> Option<Words> {
+        let is_plain = self.inst.ty == Type::F32
+            && !self.has(Flags::FAST)
+            && self.factors.is_empty()
+            && self.run.witnesses.is_none();
+        let Denormals { flush_inputs, flush_outputs } =
+            self.arithmetic_of(Format::Single).denormals;
+        is_plain.then(|| {
+            let [a, b, c] = [0, 1, self.arguments.len() - 1].map(|operand| self.word(operand));
+            let flush =
+                |bits: u64, flushes: bool| if flushes { Format::Single.flush(bits) } else { bits };
+            let read = |word: &Word, lane: usize| {
+                f32::from_bits(flush(word.bits[lane], flush_inputs) as u32)
+            };
+            let bits = std::array::from_fn(|lane| {
+                match compute(read(a, lane), read(b, lane), read(c, lane)) {
+                    result if result.is_nan() => Format::Single.nan(),
+                    result => flush(result.to_bits().into(), flush_outputs),
+                }
+            });
+            Word {
+                bits,
+                undefined: a.undefined | b.undefined | c.undefined | !self.lanes,
+                slack: None,
+            }
+            .alone()
+        })
+    }
+
     pub fn float_binary(&mut self, op: BinaryOp) -> Words {
+        let plain = match op {
+            BinaryOp::FAdd => self.plain_single(|a, b, _| a + b),
+            BinaryOp::FSub => self.plain_single(|a, b, _| a - b),
+            BinaryOp::FMul => self.plain_single(|a, b, _| a * b),
+            _ => None,
+        };
+        if let Some(result) = plain {
+            return result;
+        }
         let format = self.format();
         let exact: FloatFn = match op {
             BinaryOp::FAdd => &|a, b, _| a + b,
@@ -421,7 +460,7 @@ impl Operation<'_, '_, '_> {
                     Some(&tolerance),
                 )
             }
-            Fma => self.floats(fused),
+            Fma => self.plain_single(f32::mul_add).unwrap_or_else(|| self.floats(fused)),
             FMulAdd => self.approximate(&[fused, &|a, b, c| arithmetic.settle(a * b) + c], None),
             MinNum | MinimumNum => self.selection(&|a, b, _| math::min(a, b)),
             MaxNum | MaximumNum => self.selection(&|a, b, _| math::max(a, b)),

@@ -269,10 +269,14 @@ impl<'a> Wave<'a> {
                 }
                 continue;
             };
-            if is_entry && frame.active & self.state.live != 0 {
-                run.blocks[frame.block.index()] = true;
+            if is_entry {
+                run.blocks[frame.block.index()] |= frame.active & self.state.live != 0;
+                run.position = (frame.block, value);
             }
-            run.budget = run.budget.checked_sub(1).ok_or(Stop::TooLong)?;
+            run.budget = run
+                .budget
+                .checked_sub((1 + frame.active.count_ones() / 16).into())
+                .ok_or(Stop::TooLong)?;
             frame.next += 1;
             self.execute(interpreter, value, run)?;
         }

@@ -1,14 +1,38 @@
 //! Invents inputs that suit their use.
 
 use rgcn_frontend::Value;
+use rustc_hash::FxHashMap;
 
 use super::roles::{Role, Roles};
 use crate::model::float::Format;
 use crate::model::random::{Random, combine};
 
-/// The tastes of one trial. Each input follows from these and from its place, whenever it is read.
-#[derive(Clone, Copy, Debug)]
+/// Each input follows from a seed and from its place, whenever it is read.
+#[derive(Clone, Debug)]
 pub struct Inventor {
+    usual: Tastes,
+    /// Other tastes for what certain instructions and arguments read.
+    special: FxHashMap<Value, Tastes>,
+}
+
+impl Inventor {
+    pub fn new(seed: u64) -> Inventor {
+        Inventor { usual: Tastes::new(seed), special: FxHashMap::default() }
+    }
+
+    /// Invents some inputs anew.
+    pub fn vary(&mut self, inputs: Vec<Value>, seed: u64) {
+        self.special.extend(inputs.into_iter().map(|input| (input, Tastes::new(seed))));
+    }
+
+    /// A dword for byte `byte` of `value`. `key` tells this input from all others.
+    pub fn invent(&self, key: u64, roles: &Roles, value: Value, byte: usize) -> u32 {
+        self.special.get(&value).unwrap_or(&self.usual).invent(key, roles, value, byte)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Tastes {
     seed: u64,
     /// Counts stay at or below this.
     largest_count: u32,
@@ -24,14 +48,14 @@ pub struct Inventor {
     wide_share: usize,
 }
 
-impl Inventor {
-    pub fn new(seed: u64) -> Inventor {
+impl Tastes {
+    fn new(seed: u64) -> Tastes {
         let mut random = Random::new(seed);
-        Inventor {
+        Tastes {
             seed,
             largest_count: random.pick(&[1, 2, 4, 4, 8, 16, 32, 64, 64, 128, 256, 1024]),
             full_share: random.pick(&[0, 0, 30, 60, 100]),
-            zero_share: random.pick(&[0, 0, 5, 20, 50]),
+            zero_share: random.pick(&[0, 0, 0, 5, 20, 50, 90]),
             constant_share: random.pick(&[0, 20, 50, 80]),
             floats: random.pick(&[
                 (0.0, 1.0),
@@ -47,8 +71,7 @@ impl Inventor {
         }
     }
 
-    /// A dword for byte `byte` of `value`. `key` tells this input from all others.
-    pub fn invent(&self, key: u64, roles: &Roles, value: Value, byte: usize) -> u32 {
+    fn invent(&self, key: u64, roles: &Roles, value: Value, byte: usize) -> u32 {
         let random = &mut Random::new(combine(self.seed, key));
         let (role, compared) = (roles.role(value, byte), roles.compared(value));
         if matches!(role, Role::Fields | Role::Count | Role::Single)
@@ -111,7 +134,7 @@ impl Inventor {
 
     fn float(&self, random: &mut Random) -> f64 {
         let (least, most) = self.floats;
-        if random.chance(self.zero_share / 2) {
+        if random.chance(self.zero_share * self.zero_share / 100) {
             0.0
         } else if random.chance(self.whole_share) {
             random.pick(&[1.0, 1.0, 1.0, 2.0, 3.0, 4.0, -1.0])

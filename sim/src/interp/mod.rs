@@ -24,7 +24,8 @@ mod word;
 
 use std::cell::OnceCell;
 
-use rgcn_frontend::{EntityRef, FunctionId, Location, Module, Value};
+use rgcn_frontend::cfg::Cfg;
+use rgcn_frontend::{Block, EntityRef, FunctionId, Location, Module, Value};
 use rgcn_isa::Target;
 
 use crate::launch::Workgroup;
@@ -70,13 +71,15 @@ pub struct Computed {
 pub struct Run<'a> {
     pub world: World,
     /// Without one, memory that nobody has set reads as a hash.
-    pub inventor: Option<Inventor>,
+    pub inventor: Option<&'a Inventor>,
     /// What the machine code computed, for each wave, and how to choose from that.
     pub witnesses: Option<(&'a [WaveWitness], Preference)>,
-    /// How many more instructions it may run.
+    /// How much more work it may do: one unit for an instruction, and one for each 16 lanes of it.
     pub budget: u64,
     /// For each block of the entry function, whether a real lane ran it.
     pub blocks: Vec<bool>,
+    /// The block and the instruction of the entry function that ran last.
+    pub position: (Block, Value),
     /// For each wave, the lanes that were given up because they branched on an undefined value.
     pub lost: Vec<u64>,
     /// Whether an operation allowed more than one result, and whether the sign of a zero was free.
@@ -98,6 +101,7 @@ impl Run<'_> {
             witnesses: None,
             budget,
             blocks,
+            position: (Block::ENTRY, Value::new(0)),
             lost,
             was_inexact: false,
             ignored_signs: false,
@@ -126,9 +130,8 @@ impl<'m> Interpreter<'m> {
             .get_or_init(|| Analysis::new(&self.module[id], &self.module.types, &self.shapes))
     }
 
-    /// How many blocks of a function its entry reaches.
-    pub fn reachable_blocks(&self, id: FunctionId) -> usize {
-        self.analysis(id).cfg.order().len()
+    pub fn cfg(&self, id: FunctionId) -> &Cfg {
+        &self.analysis(id).cfg
     }
 
     /// A dword for byte `byte` of an argument.

@@ -1,6 +1,10 @@
 //! One instruction about to be evaluated, and the dispatch on its kind.
 
-use rgcn_frontend::{CastOp, Flags, Function, Inst, Intrinsic, Op, Type, Types, Value};
+use std::rc::Rc;
+
+use rgcn_frontend::{
+    AddressSpace, CastOp, Flags, Function, Inst, Intrinsic, Op, Type, Types, Value,
+};
 use smallvec::SmallVec;
 
 use super::analysis::Analysis;
@@ -103,7 +107,38 @@ impl<'a> Operation<'a, '_, '_> {
         Err(Stop::Unsupported(what.into(), self.inst.location))
     }
 
+    /// Whether every lane would get the same result.
+    fn is_uniform(&self) -> bool {
+        let is_alike_in_all_lanes = match self.inst.op {
+            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Gep => {
+                self.run.witnesses.is_none() && self.factors.is_empty()
+            }
+            Op::Load(_) => {
+                self.inst.flags.contains(Flags::INVARIANT)
+                    && self.space(0) == AddressSpace::CONSTANT
+            }
+            op => matches!(op, Op::Intrinsic(Intrinsic::SBufferLoad)),
+        };
+        let is_splat = |word: &Rc<Word>| {
+            word.undefined & self.lanes == 0 && word.bits.iter().all(|&bits| bits == word.bits[0])
+        };
+        is_alike_in_all_lanes && self.arguments.iter().flatten().all(is_splat)
+    }
+
     pub fn evaluate(&mut self) -> Evaluated {
+        if matches!(self.inst.op, Op::Cast(CastOp::Bitcast)) || !self.is_uniform() {
+            return self.evaluate_lanes();
+        }
+        let first = self.lanes.trailing_zeros() as usize;
+        self.lanes = 1 << first;
+        Ok(gather(
+            self.evaluate_lanes()?
+                .iter()
+                .map(|word| word.get(first).map_or(Word::UNDEFINED, Word::splat)),
+        ))
+    }
+
+    fn evaluate_lanes(&mut self) -> Evaluated {
         let mut result = match self.inst.op {
             Op::Binary(op) if op.is_float() => self.float_binary(op),
             Op::Binary(op) => self.integer_binary(op)?,

@@ -42,7 +42,9 @@ pub struct Roles {
     is_wide: Vec<bool>,
     /// For each value, the constants that it is compared with.
     compared: Vec<Vec<u32>>,
-    /// All of those.
+    /// The role of what is read back from LDS or private memory.
+    stored: Role,
+    /// All the constants that integers are compared with.
     pub constants: Vec<u32>,
 }
 
@@ -75,6 +77,7 @@ impl Roles {
         let mut roles = Roles {
             is_wide,
             starts: vec![0],
+            stored: Role::Data,
             roles: Vec::new(),
             compared: vec![Vec::new(); count],
             constants: Vec::new(),
@@ -87,14 +90,41 @@ impl Roles {
             );
             roles.roles.resize(start + size.min(MAX_BYTES), Role::Data);
             roles.starts.push(roles.roles.len());
-            for leaf in if is_input { shapes.of(function.ty(value)) } else { &[] } {
-                let first = leaf.offset as usize / 8;
-                roles.raise(value, first, leaf.bytes() as usize, |byte| role_of(leaf, byte));
-            }
         }
-        // The second pass carries roles round loops.
-        for _ in 0..2 {
+        // Front ends load floats and use their bits as integers, so a float's type alone says little.
+        let typed = |roles: &mut Roles, value: Value, floats: bool| {
+            for leaf in
+                shapes.of(function.ty(value)).iter().filter(|leaf| floats || leaf.format.is_none())
+            {
+                roles.raise(value, leaf.offset as usize / 8, leaf.bytes() as usize, |byte| {
+                    role_of(leaf, byte)
+                });
+            }
+        };
+        for value in instructions(function, cfg) {
+            let only_moves = matches!(
+                function[value].op,
+                Op::Cast(CastOp::Bitcast)
+                    | Op::Phi
+                    | Op::Select
+                    | Op::ExtractElement
+                    | Op::InsertElement
+                    | Op::Shuffle
+                    | Op::Store(_)
+            );
+            function
+                .operands(value)
+                .iter()
+                .for_each(|&operand| typed(&mut roles, operand, !only_moves));
+        }
+        // The later passes carry roles round loops and through LDS.
+        for _ in 0..3 {
             instructions(function, cfg).rev().for_each(|value| roles.visit(function, types, value));
+        }
+        for value in (0..count).map(Value::new) {
+            if roles.bytes(value).iter().all(|&role| role == Role::Data) {
+                typed(&mut roles, value, true);
+            }
         }
         roles.constants.sort_unstable();
         roles.constants.dedup();
@@ -270,7 +300,19 @@ impl Roles {
             Op::Intrinsic(MemCpy | MemMove | MemSet | Ldexp | PowI) => {
                 operands.iter().for_each(|&operand| self.raise_all(operand, Role::Count))
             }
-            Op::Load(_) | Op::Store(_) => {}
+            Op::Load(_) | Op::Store(_)
+                if !matches!(
+                    types.address_space(function.ty(operands[0])),
+                    Some(AddressSpace::LOCAL | AddressSpace::PRIVATE)
+                ) => {}
+            Op::Load(_) => {
+                self.stored = self.stored.max(
+                    Some(self.role(value, 0))
+                        .filter(|&role| role <= Role::Single)
+                        .unwrap_or_default(),
+                )
+            }
+            Op::Store(_) => self.raise_all(operands[1], self.stored),
             _ => operands.iter().for_each(|&operand| self.raise_all(operand, steering)),
         }
     }

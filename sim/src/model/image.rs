@@ -5,13 +5,14 @@
 //! operands were packed into registers make no difference. A caller that wants real filtering
 //! binds a [`Texture`] to a descriptor.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::float::Format;
 use super::memory::{Place, Space};
-use super::random::combine;
+use super::random::mix;
 
 /// In the order of the instruction's `dim` field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,11 +141,13 @@ impl Lookup {
             optional(self.least_level),
         ];
 
-        let words = (flags.into_iter().chain(extras).chain(self.image).chain(self.sampler))
-            .chain(self.coordinates.map(number))
-            .chain([number(self.level)])
-            .chain(self.gradients.as_flattened().iter().map(|&bits| plain_float(bits)));
-        Place::new(Space::Texels, words.fold(0, |hash, word| combine(hash, word.into())) << 4)
+        let (coordinates, gradients) = (
+            self.coordinates.map(number),
+            self.gradients.map(|direction| direction.map(plain_float)),
+        );
+        let parts =
+            (flags, extras, self.image, self.sampler, coordinates, number(self.level), gradients);
+        Place::new(Space::Texels, mix(FxBuildHasher.hash_one(parts)) << 4)
     }
 }
 

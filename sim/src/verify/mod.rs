@@ -5,6 +5,7 @@
 
 mod compare;
 mod explain;
+mod search;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -18,9 +19,10 @@ use crate::machine::{
     self, Fault, Machine, Noise, Problem, Program, Registers, Strictness, Warning,
 };
 use crate::model::World;
-use crate::model::random::combine;
+
 use crate::object::Object;
 use compare::Difference;
+use search::Search;
 use trial::Trial;
 
 #[derive(Clone, Copy, Debug)]
@@ -146,7 +148,7 @@ impl Verifier<'_> {
             Layout::new(module, |name| self.object.symbol(name).map(|symbol| symbol.address));
         let mut interpreter = Interpreter::new(module, target, layout);
         interpreter.contracts = self.options.contracts;
-        report.blocks = interpreter.reachable_blocks(id);
+        report.blocks = interpreter.cfg(id).order().len();
 
         let unstartable = |error: LaunchError| match error {
             LaunchError::Unsupported(_) => Setback::Hopeless(error.to_string()),
@@ -190,7 +192,7 @@ impl Verifier<'_> {
 }
 
 impl Subject<'_> {
-    const MOST_ATTEMPTS: u64 = 48;
+    const MOST_ATTEMPTS: usize = 400;
 
     /// Tries inputs until enough have been compared and no more blocks are being reached.
     fn search(
@@ -199,59 +201,83 @@ impl Subject<'_> {
         start: impl Fn(&mut Trial, &mut World) -> Vec<Registers>,
     ) -> Result<(), Setback> {
         let (function, options) = (&self.interpreter.module[self.id], self.verifier.options);
+        let mut search = Search::new(function, self.interpreter.cfg(self.id), options.seed);
         let mut covered = vec![false; function.block_count()];
         let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
-        let usual_budget = 20_000 + 4 * function.value_count() as u64;
-        let mut spent = 0;
+        let (mut budget, mut spent) = (60_000 + 20 * function.value_count() as u64, 0);
+        let effort = budget * options.trials as u64;
 
-        for attempt in 0..Self::MOST_ATTEMPTS.max(4 * options.trials as u64) {
-            let is_enough = report.trials >= options.trials && report.blocks_run == report.blocks;
-            let effort = if report.trials == 0 { 160 } else { 2 * options.trials as u64 };
-            if is_enough || spent > effort * usual_budget {
+        for attempt in 0..Self::MOST_ATTEMPTS.max(4 * options.trials) {
+            let is_enough = report.trials >= options.trials && search.is_exhausted();
+            let missing = (report.blocks - report.blocks_run) as u64;
+            let allowance = if report.trials == 0 {
+                10 * effort
+            } else {
+                effort + effort * missing.min(120) / 12
+            };
+            if is_enough
+                || spent > allowance
+                || (attempt >= 32 && report.trials == 0 && missing == 0)
+            {
                 break;
             }
-            let seed = combine(options.seed, attempt);
-            let mut world = self.world.clone();
-            let mut trial = Trial::new(&self.interpreter, self.id, seed, &mut world);
+            let (plan, mut world) = (search.next(), self.world.clone());
+            let mut trial = Trial::new(&self.interpreter, self.id, &plan, &mut world);
             let waves = start(&mut trial, &mut world);
-            // A function whose loops are long on every input gets longer and longer to finish.
-            let patience = if report.trials == 0 { 1 << (attempt / 4).min(5) } else { 1 };
-            let budget = usual_budget * patience * (waves.len() as u64).min(4);
-
             let mut run = Run::new(world, budget);
-            run.inventor = Some(trial.inventor);
-            let outcome = self.interpret(&trial, &mut run);
-            let steps = budget - run.budget;
-            spent += steps;
+            run.inventor = Some(&plan.inventor);
+            let stop = self.interpreter.run(self.id, &trial.group, &mut run).err();
+            let work = budget - run.budget;
+            spent += work;
+            search.record(plan.clone(), &run, stop.as_ref());
+
+            // A function that is long on every input gets longer and longer to finish.
+            if stop == Some(Stop::TooLong) && report.trials == 0 && attempt >= 2 {
+                budget += budget / 2;
+            }
+            let is_productive = stop.is_none() && compare::has_defined_effect(&run);
             let reaches_more =
                 run.blocks.iter().zip(&covered).any(|(&now, &before)| now && !before);
-            let outcome = outcome.and_then(|()| {
-                if report.trials >= options.trials && !reaches_more {
-                    return Ok(());
+            let outcome = match stop {
+                Some(stop) => Err(self.setback(stop)),
+                None if reaches_more || (is_productive && report.trials < options.trials) => {
+                    let noise = Noise { seed: plan.launch, inverted_below: 0 };
+                    // Lanes that were lost may loop for ever.
+                    let limit = if run.lost.iter().any(|&lanes| lanes != 0) {
+                        work + 2000
+                    } else {
+                        100 * work + 100_000
+                    };
+                    let options = machine::Options {
+                        strictness: options.strictness,
+                        noise,
+                        limit,
+                        ..Default::default()
+                    };
+                    let inputs = Inputs {
+                        trial,
+                        world: run.world.rewound(),
+                        waves,
+                        options,
+                        budget: 2 * budget,
+                    };
+                    self.check(&inputs, &mut run, report).map(|()| {
+                        covered
+                            .iter_mut()
+                            .zip(&run.blocks)
+                            .for_each(|(covered, ran)| *covered |= ran);
+                        report.blocks_run = covered.iter().filter(|&&ran| ran).count();
+                        report.trials += usize::from(is_productive);
+                    })
                 }
-                let noise = Noise { seed, inverted_below: 0 };
-                let options = machine::Options {
-                    strictness: options.strictness,
-                    noise,
-                    limit: 400 * steps + 100_000,
-                    ..Default::default()
-                };
-                let inputs = Inputs {
-                    trial,
-                    world: run.world.rewound(),
-                    waves,
-                    options,
-                    budget: 2 * budget,
-                };
-                self.check(&inputs, &mut run, report)?;
-                covered.iter_mut().zip(&run.blocks).for_each(|(covered, ran)| *covered |= ran);
-                report.blocks_run = covered.iter().filter(|&&ran| ran).count();
-                report.trials += 1;
-                Ok(())
-            });
+                None => Ok(()),
+            };
             match outcome {
-                Ok(()) => {}
-                Err(Setback::Inconclusive(reason)) => *reasons.entry(reason).or_default() += 1,
+                Ok(()) => {
+                    *reasons.entry("it produces nothing that the IR defines".into()).or_default() +=
+                        1
+                }
+                Err(Setback::Inconclusive(reason)) => *reasons.entry(reason).or_default() += 2,
                 Err(Setback::Hopeless(_)) if report.trials > 0 => {}
                 Err(setback) => return Err(setback),
             }
@@ -262,19 +288,21 @@ impl Subject<'_> {
         }
     }
 
-    fn interpret(&self, trial: &Trial, run: &mut Run) -> Result<(), Setback> {
-        match self.interpreter.run(self.id, &trial.group, run) {
-            Ok(()) if compare::has_defined_effect(run) => Ok(()),
-            Ok(()) => Err(Setback::Inconclusive("it produces nothing that the IR defines".into())),
-            Err(Stop::TooLong) => Err(Setback::Inconclusive("it does not finish in time".into())),
-            Err(Stop::Undefined(what, location)) => {
-                Err(Setback::Inconclusive(format!("{what}{}", self.verifier.at_line(location))))
+    fn setback(&self, stop: Stop) -> Setback {
+        match stop {
+            Stop::TooLong => Setback::Inconclusive("it does not finish in time".into()),
+            Stop::Undefined(what, location) => {
+                Setback::Inconclusive(format!("{what}{}", self.verifier.at_line(location)))
             }
-            Err(Stop::Unsupported(what, location)) => Err(Setback::Hopeless(format!(
+            Stop::Unsupported(what, location) => Setback::Hopeless(format!(
                 "the interpreter cannot run {what}{}",
                 self.verifier.at_line(location)
-            ))),
+            )),
         }
+    }
+
+    fn interpret(&self, trial: &Trial, run: &mut Run) -> Result<(), Setback> {
+        self.interpreter.run(self.id, &trial.group, run).map_err(|stop| self.setback(stop))
     }
 
     fn simulate(
@@ -303,8 +331,7 @@ impl Subject<'_> {
 
     /// Runs the machine code on a trial's inputs and compares.
     fn check(&self, inputs: &Inputs, run: &mut Run, report: &mut Report) -> Result<(), Setback> {
-        let (mut actual, seen, outcome) =
-            self.simulate(inputs, machine::Options { witness: run.was_inexact, ..inputs.options });
+        let (mut actual, seen, outcome) = self.simulate(inputs, inputs.options);
         if let Err(fault) = outcome {
             return Err(match fault.problem {
                 Problem::Unsupported => Setback::Hopeless(fault.to_string().replace("\n ", "")),
@@ -316,12 +343,16 @@ impl Subject<'_> {
         }
 
         let mut best = (self.differences(run, &mut actual), None);
+        let needs_guide = !best.0.is_empty() && run.was_inexact;
+        let recording = machine::Options { witness: true, ..inputs.options };
+        let witnesses =
+            if needs_guide { self.simulate(inputs, recording).1.witnesses } else { Vec::new() };
         for preference in [Preference::Nearest, Preference::Latest, Preference::Earliest] {
             if best.0.is_empty() || !run.was_inexact {
                 break;
             }
             let mut guided = Run::new(inputs.world.clone(), inputs.budget);
-            guided.witnesses = Some((&seen.witnesses, preference));
+            guided.witnesses = Some((&witnesses, preference));
             self.interpret(&inputs.trial, &mut guided)?;
             let differences = self.differences(&mut guided, &mut actual);
             if differences.len() < best.0.len() {

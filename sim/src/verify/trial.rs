@@ -2,6 +2,7 @@
 
 use rgcn_frontend::{CallConv, Function, FunctionId, ParamFlags};
 
+use super::search::Plan;
 use crate::interp::{Interpreter, Inventor};
 use crate::launch::{Grid, KERNEL_ARGUMENTS, KernelArguments, WaveInput, Workgroup};
 use crate::model::World;
@@ -11,7 +12,7 @@ use crate::model::memory::Place;
 use crate::model::random::{Random, combine};
 
 pub struct Trial {
-    pub inventor: Inventor,
+    inventor: Inventor,
     pub group: Workgroup,
 }
 
@@ -48,6 +49,7 @@ fn group_size(function: &Function, wave_size: u32, random: &mut Random) -> [u32;
 fn coverage(convention: CallConv, all: u64, random: &mut Random) -> u64 {
     let lanes = match (convention, random.below(4)) {
         (_, 0) => all,
+        (CallConv::Compute, 2) => all,
         (CallConv::Pixel, 1) => whole_quads(random.bits() & random.bits()),
         (CallConv::Pixel | CallConv::C | CallConv::Gfx, 2) => random.bits() & random.bits(),
         (CallConv::Pixel | CallConv::C | CallConv::Gfx, _) => random.bits() | random.bits(),
@@ -59,15 +61,17 @@ fn coverage(convention: CallConv, all: u64, random: &mut Random) -> u64 {
 
 impl Trial {
     /// Invents a launch, and puts what it needs into `world`.
-    pub fn new(interpreter: &Interpreter, id: FunctionId, seed: u64, world: &mut World) -> Trial {
+    pub fn new(interpreter: &Interpreter, id: FunctionId, plan: &Plan, world: &mut World) -> Trial {
         let (function, target, random) =
-            (&interpreter.module[id], &interpreter.target, &mut Random::new(!seed));
+            (&interpreter.module[id], &interpreter.target, &mut Random::new(plan.launch));
         let size = group_size(function, target.wave_size(), random);
         let groups = [4, 2, 2].map(|most| 1 + random.below(most) as u32);
         let group_id = groups
             .map(|count| if random.chance(50) { 0 } else { random.below(count as usize) as u32 });
-        let mut trial =
-            Trial { inventor: Inventor::new(seed), group: Workgroup::new(group_id, size, target) };
+        let mut trial = Trial {
+            inventor: plan.inventor.clone(),
+            group: Workgroup::new(group_id, size, target),
+        };
 
         if function.call_conv == CallConv::Kernel {
             let layout = KernelArguments::of(function, &interpreter.module.types, target);
@@ -103,12 +107,18 @@ impl Trial {
             } else {
                 &[1]
             });
+            // Part of a workgroup is enough where LDS that nobody wrote can be invented.
+            if !interpreter.layout.has_movable_lds() {
+                trial.group.waves.truncate(random.pick(&[1, 1, 1, 2, 2, usize::MAX]));
+            }
             for index in 0..trial.group.waves.len() {
                 let arguments = (0..function.params.len())
                     .map(|position| trial.argument(interpreter, id, position, index, sharing))
                     .collect();
                 let full = trial.group.waves[index].exec;
-                let exec = if function.call_conv == CallConv::Compute {
+                let exec = if function.call_conv == CallConv::Compute
+                    && index + 1 < trial.group.waves.len()
+                {
                     full
                 } else {
                     coverage(function.call_conv, full, random)

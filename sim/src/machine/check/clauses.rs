@@ -62,7 +62,10 @@ impl Clauses {
             let text = "a clause holds an instruction of another kind";
             // LLVM fixes hazards after it has formed its clauses.
             found.report(
-                Rule { text, is_kept_by_llvm: step.op() != Op::SWaitcntDepctr },
+                Rule {
+                    text,
+                    is_kept_by_llvm: !matches!(step.op(), Op::SWaitcntDepctr | Op::SWaitcntVscnt),
+                },
                 (!fits).then_some(cause),
             );
             let has_nsa = target.generation() == Generation::Gfx10 && is_nsa(step);
