@@ -6,8 +6,8 @@ mod compile;
 mod diff;
 mod files;
 mod flags;
-mod sandbox;
 mod run;
+mod sandbox;
 mod stats;
 mod verify;
 
