@@ -7,6 +7,7 @@ use rgcn_frontend::{
     Attributes, EntityRef, FunctionId, Linkage, Location, Module, Op, Reader, Symbol,
 };
 
+use crate::pass::{Dumps, Halt};
 use crate::pipeline::Pipeline;
 use crate::{Error, ErrorKind, Format, Options, Output, Statistics, Timings};
 
@@ -83,16 +84,27 @@ impl Compiler {
                 &mut output.warnings,
             )?,
         };
+        let mut dumps = Dumps::new(options);
         let mut file = emitter.begin(module, settings(module, target, options)?);
         for (id, target) in functions {
             let location = module[id].location;
-            let code = pipeline.run(module, id, target, options, timings);
-            let code = code.map_err(|diagnostic| Error::input(diagnostic.or_at(location)))?;
+            dumps.begin_function(&module[id].name);
+            let code = match pipeline.run(module, id, target, options, timings, &mut dumps) {
+                Ok(code) => code,
+                Err(Halt::Stopped) => continue,
+                Err(Halt::Failed(diagnostic)) => {
+                    return Err(Error::input(diagnostic.or_at(location)));
+                }
+            };
             let resources = file.add_function(module, id, code).map_err(Error::input)?;
             output.functions.push(Statistics::new(&module[id].name, target.name(), &resources));
             timings.lap("emit");
         }
-        output.bytes = file.finish(module).map_err(Error::input)?;
+        output.bytes = match options.stop_after {
+            Some(_) => dumps.last.into_bytes(),
+            None => file.finish(module).map_err(Error::input)?,
+        };
+        output.dumps = dumps.all;
         timings.lap("emit");
         Ok(output)
     }

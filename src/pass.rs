@@ -1,10 +1,11 @@
 //! The names of the passes over machine IR, and the dumps that are taken between them.
 
 use std::fmt::{self, Display};
-use std::ops::ControlFlow;
 use std::str::FromStr;
 
+use rgcn_frontend::Diagnostic;
 use rgcn_mir::text::document;
+use rgcn_sched::FinishStep;
 
 use crate::{Error, ErrorKind, Options};
 
@@ -79,6 +80,31 @@ impl FromStr for Pass {
     }
 }
 
+impl From<FinishStep> for Pass {
+    fn from(step: FinishStep) -> Self {
+        match step {
+            FinishStep::Reorder => Self::Reorder,
+            FinishStep::Waits => Self::Waits,
+            FinishStep::Hazards => Self::Hazards,
+            FinishStep::Clauses => Self::Clauses,
+            FinishStep::Delays => Self::Delays,
+        }
+    }
+}
+
+/// Why a function did not reach the end of the pipeline.
+pub(crate) enum Halt {
+    Failed(Diagnostic),
+    /// The options asked for that.
+    Stopped,
+}
+
+impl From<Diagnostic> for Halt {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Failed(diagnostic)
+    }
+}
+
 /// Collects the machine IR that the options ask to see.
 #[derive(Default)]
 pub(crate) struct Dumps {
@@ -109,14 +135,14 @@ impl Dumps {
 
     /// Takes note of the function as `pass` left it, and says whether to stop.
     #[inline]
-    pub fn after(&mut self, pass: Pass, body: &dyn Display) -> ControlFlow<()> {
+    pub fn after(&mut self, pass: Pass, body: &dyn Display) -> Result<(), Halt> {
         if self.after_all {
             self.all += &format!("# *** IR Dump After {pass} ***\n{}", document(&self.name, body));
         }
         if self.stop_after.is_none_or(|last| last > pass) {
-            return ControlFlow::Continue(());
+            return Ok(());
         }
         self.last += &document(&self.name, body);
-        ControlFlow::Break(())
+        Err(Halt::Stopped)
     }
 }

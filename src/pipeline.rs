@@ -1,6 +1,6 @@
 //! The passes that take one function from the input IR to finished machine code.
 
-use rgcn_frontend::{Diagnostic, FunctionId, Module};
+use rgcn_frontend::{FunctionId, Module};
 use rgcn_isa::Target;
 use rgcn_isel::Selection;
 use rgcn_mir::{Code, DeadCode, Function, Liveness};
@@ -9,7 +9,8 @@ use rgcn_regalloc::Allocator;
 use rgcn_sched::{FinishOptions, Finisher, Scheduler};
 use rgcn_wqm::{Masks, Tidier};
 
-use crate::{FpContract, OptLevel, Options, Timings};
+use crate::pass::{Dumps, Halt};
+use crate::{FpContract, OptLevel, Options, Pass, Timings};
 
 /// The passes, with the buffers that they keep from one function to the next.
 #[derive(Default)]
@@ -34,7 +35,8 @@ impl Pipeline {
         target: Target,
         options: &Options,
         timings: &mut Timings,
-    ) -> Result<&mut Code, Diagnostic> {
+        dumps: &mut Dumps,
+    ) -> Result<&mut Code, Halt> {
         let optimise = options.opt_level != OptLevel::None;
         let (function, code) =
             self.machine.get_or_insert_with(|| (Function::new(target), Code::new(target)));
@@ -55,30 +57,39 @@ impl Pipeline {
         let quad_region = self.masks.lower(function);
         verify(function, options, "masks");
         timings.lap("masks");
+        dumps.after(Pass::Select, function)?;
 
         self.dead_code.remove(function);
         self.liveness.compute(function);
         timings.lap("liveness");
+        dumps.after(Pass::DeadCode, function)?;
 
         if optimise {
             self.scheduler.run(function, &self.liveness);
             verify(function, options, "schedule");
             timings.lap("schedule");
         }
+        dumps.after(Pass::Schedule, function)?;
 
         let check = options.verify_allocation || cfg!(debug_assertions);
         let allocated = self.allocator.allocate(function, &self.liveness, code, check);
         allocated.map_err(|error| error.or_at(module[id].location))?;
         timings.lap("allocate");
+        dumps.after(Pass::Allocate, code)?;
 
         rgcn_wqm::switch_modes(code, quad_region);
+        dumps.after(Pass::Modes, code)?;
         self.tidier.tidy(code);
         timings.lap("modes");
+        dumps.after(Pass::Tidy, code)?;
 
         let finishing =
             FinishOptions { reorder: optimise, vopd: optimise, delay_alu: !options.no_delay_alu };
-        self.finisher.run(code, &finishing);
-        timings.lap("finish");
+        self.finisher.run_watched(code, &finishing, |step, code| {
+            let pass = Pass::from(step);
+            timings.lap(pass.name());
+            dumps.after(pass, code)
+        })?;
         Ok(code)
     }
 }

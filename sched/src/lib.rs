@@ -6,4 +6,4 @@ pub use before::Scheduler;
 
 mod after;
 
-pub use after::{FinishOptions, Finisher, seam};
+pub use after::{FinishOptions, FinishStep, Finisher, seam};

@@ -37,6 +37,15 @@ impl Default for FinishOptions {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FinishStep {
+    Reorder,
+    Waits,
+    Hazards,
+    Clauses,
+    Delays,
+}
+
 /// The passes after register allocation, with the buffers that they keep between functions.
 #[derive(Default)]
 pub struct Finisher {
@@ -50,16 +59,31 @@ pub struct Finisher {
 impl Finisher {
     /// Leaves the code ready for layout. Nothing may remove or move an instruction afterwards.
     pub fn run(&mut self, code: &mut Code, options: &FinishOptions) {
+        let Ok(()) = self.run_watched::<std::convert::Infallible>(code, options, |_, _| Ok(()));
+    }
+
+    /// As [`run`](Self::run), showing the code to `after` at each step, until that fails.
+    pub fn run_watched<E>(
+        &mut self,
+        code: &mut Code,
+        options: &FinishOptions,
+        mut after: impl FnMut(FinishStep, &Code) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.shrink(code);
         if options.reorder {
             self.reorder(code, options.vopd);
         }
+        after(FinishStep::Reorder, code)?;
         self.insert_waits(code);
+        after(FinishStep::Waits, code)?;
         self.fix_hazards(code);
+        after(FinishStep::Hazards, code)?;
         self.form_clauses(code);
+        after(FinishStep::Clauses, code)?;
         if options.delay_alu {
             self.insert_delays(code);
         }
+        after(FinishStep::Delays, code)
     }
 
     /// Gives each instruction its shortest encoding.
