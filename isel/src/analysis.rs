@@ -221,7 +221,8 @@ impl Analysis {
                     _ => Class::Divergent,
                 }
             }
-            Kind::Ballot | Kind::FirstLane => Class::Scalar,
+            Kind::Output { is_vector } if is_vector || node.ty == Ty::Bool => Class::Divergent,
+            Kind::Ballot | Kind::FirstLane | Kind::Output { .. } => Class::Scalar,
             Kind::Atomic(_) | Kind::InverseBallot | Kind::IsLive => Class::Divergent,
             Kind::QuadVote | Kind::SetInactive => Class::Divergent,
             _ if node.ty == Ty::I16x2 => on_vector_unit,

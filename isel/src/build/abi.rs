@@ -25,12 +25,9 @@ pub fn interface(function: &ir::Function, target: &Target) -> Result<Interface> 
         CallConv::Geometry => Stage::Geometry,
         CallConv::Pixel => Stage::Pixel,
         CallConv::Compute => Stage::Compute,
-        _ => {
-            let message = format!(
-                "`{}` is neither a shader nor a kernel, which is not supported",
-                function.name
-            );
-            return Err(Diagnostic::new(function.location, message));
+        CallConv::C | CallConv::Gfx => Stage::Callable,
+        CallConv::Chain | CallConv::ChainPreserve => {
+            return Err(Diagnostic::new(function.location, "chain functions are not supported"));
         }
     };
 
@@ -40,12 +37,19 @@ pub fn interface(function: &ir::Function, target: &Target) -> Result<Interface> 
     let float_mode = FloatMode {
         f32_denormals: !flushes(attributes.f32_denormals()),
         f16_f64_denormals: !flushes(attributes.denormals),
-        ieee: has_mode_bits && attributes.ieee.unwrap_or(!function.call_conv.is_shader()),
+        ieee: has_mode_bits
+            && attributes.ieee.unwrap_or(matches!(
+                function.call_conv,
+                CallConv::Kernel | CallConv::C | CallConv::Gfx
+            )),
         dx10_clamp: !has_mode_bits || attributes.dx10_clamp.unwrap_or(true),
     };
 
-    let usual_size =
-        if matches!(stage, Stage::Kernel | Stage::Compute) { 1024 } else { target.wave_size() };
+    let usual_size = if matches!(stage, Stage::Kernel | Stage::Compute | Stage::Callable) {
+        1024
+    } else {
+        target.wave_size()
+    };
     let required_size =
         attributes.reqd_work_group_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
     let size = attributes.flat_work_group_size.as_ref().map(|sizes| *sizes.end()).or(required_size);
@@ -55,7 +59,7 @@ pub fn interface(function: &ir::Function, target: &Target) -> Result<Interface> 
         max_workgroup_size: size.filter(|size| (1..=1024).contains(size)).unwrap_or(usual_size),
         null_export: null_export(attributes, target).map(Into::into),
         pal_table_high: attributes.git_ptr_high,
-        returns_values: function.return_type != Type::VOID,
+        returns_values: stage != Stage::Callable && function.return_type != Type::VOID,
         ..Interface::default()
     })
 }
@@ -81,7 +85,12 @@ pub fn limits(function: &ir::Function, target: &Target, interface: &Interface) -
         .filter(|waves| *waves.start() <= target.max_waves() && !waves.is_empty());
     let (fewest, most) = asked.map_or((1, u32::MAX), std::ops::RangeInclusive::into_inner);
     let size = interface.max_workgroup_size;
-    let fewest = fewest.max(target.min_waves_for_workgroup(size));
+    // A function keeps to the registers that its callers need not save, which are too few to cap.
+    let fewest = if interface.stage == Stage::Callable {
+        1
+    } else {
+        fewest.max(target.min_waves_for_workgroup(size))
+    };
     let most = most
         .min(target.waves_with_workgroup(interface.lds_bytes + interface.external_lds_bytes, size));
 
@@ -186,9 +195,10 @@ impl Builder<'_> {
             always_laid_out: self.function.attributes.initial_ps_input_addr,
             ..Signature::default()
         };
-        if self.out.interface.stage == Stage::Kernel {
-            self.receive_kernel_arguments()?;
-            return Ok(signature);
+        match self.out.interface.stage {
+            Stage::Kernel => return self.receive_kernel_arguments().map(|()| signature),
+            Stage::Callable => return self.receive_call_arguments().map(|()| signature),
+            _ => {}
         }
 
         let mut cursor =
@@ -203,7 +213,7 @@ impl Builder<'_> {
                         self.next_register(&mut cursor, param.is_inreg(), "arguments")?;
                     dwords.push(self.dag.input(Input::At(location)));
                 }
-                parts.extend(self.from_registers(leaf.ty, &dwords)?);
+                parts.extend(self.parts_from_registers(leaf.ty, &dwords)?);
             }
             if !param.is_inreg() && self.out.interface.stage == Stage::Pixel {
                 signature.pixel_arguments.push(first_input..self.dag.inputs.len());
@@ -230,14 +240,14 @@ impl Builder<'_> {
         Ok(width == width.stored() || (width == Width(16) && self.target.has_16_bit_alu()))
     }
 
-    fn registers_for(&self, ty: Type) -> Result<usize> {
+    pub(super) fn registers_for(&self, ty: Type) -> Result<usize> {
         Ok(match self.is_passed_packed(ty)? {
             true => Width(self.types.bits(ty)).dwords(),
             false => self.types.lanes(ty) as usize * self.width(ty)?.dwords(),
         })
     }
 
-    fn from_registers(&mut self, ty: Type, dwords: &[NodeId]) -> Result<Nodes> {
+    pub(super) fn parts_from_registers(&mut self, ty: Type, dwords: &[NodeId]) -> Result<Nodes> {
         if self.is_passed_packed(ty)? {
             return self.unpack(ty, dwords);
         }
@@ -250,7 +260,7 @@ impl Builder<'_> {
         Ok(dwords.chunks(width.dwords()).map(element).collect())
     }
 
-    fn to_registers(&mut self, ty: Type, parts: &[NodeId]) -> Result<Nodes> {
+    fn parts_to_registers(&mut self, ty: Type, parts: &[NodeId]) -> Result<Nodes> {
         let width = self.width(ty)?;
         if self.is_passed_packed(ty)? {
             return Ok(self.dag.pack_elements(parts, width));
@@ -267,7 +277,7 @@ impl Builder<'_> {
         Ok(dwords)
     }
 
-    /// Integers are returned in SGPRs and floats in VGPRs.
+    /// A shader returns integers in SGPRs and floats in VGPRs.
     pub(super) fn return_values(&mut self, result: Value) -> Result<Exit> {
         let parts = self.parts(result)?;
         let (mut rest, mut cursor, mut values) =
@@ -277,11 +287,17 @@ impl Builder<'_> {
                 .split_off(..self.types.lanes(leaf.ty) as usize)
                 .expect("each leaf has its parts");
             let is_scalar = !self.types.is_float(leaf.ty);
-            for mut dword in self.to_registers(leaf.ty, parts)? {
+            for mut dword in self.parts_to_registers(leaf.ty, parts)? {
                 if !is_scalar && self.function.attributes.ps_wqm_outputs && dword != NodeId::UNDEF {
                     dword = self.dag.push(Kind::Quads, Ty::I32, 1, &[dword]);
                 }
-                values.push((dword, self.next_register(&mut cursor, is_scalar, "results")?));
+                let location = match self.out.interface.stage {
+                    Stage::Callable => {
+                        self.result_register(values.len(), self.function.ty(result))?
+                    }
+                    _ => self.next_register(&mut cursor, is_scalar, "results")?,
+                };
+                values.push((dword, location));
             }
         }
         Ok(Exit::Return(values))

@@ -2,16 +2,21 @@
 
 use rgcn_frontend::intrinsic::BufferOp;
 use rgcn_frontend::{self as ir, AtomicOp, Buffer, Type, Value};
-use rgcn_isa::{self as isa, Access, Addressing, Cache, Delivery, Format, Generation, Memory, Op};
+use rgcn_isa::{
+    self as isa, Access, Addressing, BufferFormat, Cache, Delivery, Format, Generation, Memory, Op,
+};
 use rgcn_mir::{Lanes, Order, Spaces};
 
 use super::memory::Pointer;
 use super::{Builder, Result, atomics};
 use crate::dag::{Kind, NodeId, Nodes, Output, Place, Space, Template};
 use crate::expand::Width;
-use crate::select::{immediate_part, offset_range};
+use crate::select::{DWORD_FORMATS, immediate_part, offset_range};
 
 pub const OFF: (NodeId, Place) = (NodeId::UNDEF, Place::Fixed(isa::Operand::OFF));
+
+/// The number formats that every count of dwords has: unsigned, signed and float.
+const DWORD_NUMBERS: [u8; 3] = [4, 5, 7];
 
 /// The formatted accesses by whether they store, by whether they take halves, and by channels.
 const FORMATTED: [[[Access; 4]; 2]; 2] = {
@@ -62,14 +67,19 @@ impl Builder<'_> {
                 || buffer.op == BufferOp::AtomicLoad,
         };
         let swizzle_bit = if self.target.since(Generation::Gfx12) { 6 } else { 3 };
-        let is_linear = site.index.is_none() && policy >> swizzle_bit & 1 == 0;
+        let is_linear = policy >> swizzle_bit & 1 == 0;
         match buffer.op {
             BufferOp::Atomic(op) => self.buffer_atomic(value, op, site),
             BufferOp::Load | BufferOp::AtomicLoad | BufferOp::Store if is_linear => {
-                self.linear_access(value, site, is_load)
+                self.linear_access(value, site, is_load, None)
             }
             BufferOp::Load | BufferOp::AtomicLoad | BufferOp::Store => {
                 self.plain_access(value, site, is_load)
+            }
+            BufferOp::LoadTyped
+                if is_linear && let Some(format) = self.dword_format(value, site) =>
+            {
+                self.linear_access(value, site, true, Some(format))
             }
             BufferOp::LoadFormat | BufferOp::StoreFormat => {
                 self.formatted_access(value, site, Format::Buffer, is_load)
@@ -90,10 +100,33 @@ impl Builder<'_> {
         ))
     }
 
+    /// The format of a typed load each of whose channels is a dword in memory.
+    fn dword_format(&self, value: Value, site: Site) -> Option<BufferFormat> {
+        let (ty, format) =
+            (self.function.ty(value), BufferFormat::unpack(site.mods.format, &self.target)?);
+        let channels = DWORD_FORMATS.iter().position(|&data| data == format.data)? + 1;
+        let has_every_width = DWORD_NUMBERS.contains(&format.number);
+        (self.types.scalar_bits(ty) == 32
+            && self.types.lanes(ty) as usize <= channels
+            && has_every_width)
+            .then_some(format)
+    }
+
     /// An access at a byte offset, which can be merged with its neighbours like any other.
-    fn linear_access(&mut self, value: Value, site: Site, is_load: bool) -> Result {
+    fn linear_access(
+        &mut self,
+        value: Value,
+        site: Site,
+        is_load: bool,
+        format: Option<BufferFormat>,
+    ) -> Result {
         let base = self.dag.join(&[site.descriptor, site.scalar_offset]);
-        let mut pointer = Pointer { offset: site.offset, ..Pointer::new(Space::Buffer, base, 4) };
+        let mut pointer = Pointer {
+            offset: site.offset,
+            index: site.index,
+            ..Pointer::new(Space::Buffer, base, 4)
+        };
+        pointer.access.format = format;
         (pointer.access.cache, pointer.access.volatile) = (site.mods.cache, site.is_volatile);
         pointer.access.invariant =
             is_load && self.function[value].flags.contains(ir::Flags::INVARIANT);

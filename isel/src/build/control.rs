@@ -36,7 +36,7 @@ impl Builder<'_> {
             .map(|&phi| self.make_phis(phi))
             .collect::<Result<smallvec::SmallVec<[Nodes; 4]>>>()?;
         for (&phi, slots) in phis.iter().zip(slots) {
-            let parts = self.from_slots(self.function.ty(phi), &slots)?;
+            let parts = self.parts_from_slots(self.function.ty(phi), &slots)?;
             self.define_parts(phi, &parts)?;
         }
         Ok(())
@@ -69,14 +69,14 @@ impl Builder<'_> {
         Ok(self.part_widths(ty)?.into_iter().flat_map(slots).collect())
     }
 
-    fn to_slots(&mut self, value: Value) -> Result<Nodes> {
+    fn slots_of(&mut self, value: Value) -> Result<Nodes> {
         if self.is_packed(self.function.ty(value)) {
             return self.dwords_of(value);
         }
         Ok(self.parts(value)?.into_iter().flat_map(|part| self.dag.dwords(part)).collect())
     }
 
-    fn from_slots(&mut self, ty: Type, mut slots: &[NodeId]) -> Result<Nodes> {
+    fn parts_from_slots(&mut self, ty: Type, mut slots: &[NodeId]) -> Result<Nodes> {
         if matches!(ty, Type::F32 | Type::I32) || self.is_packed(ty) {
             return self.unpack(ty, slots);
         }
@@ -122,7 +122,7 @@ impl Builder<'_> {
                 Some(&listed) if listed == block => Some(self.function.operands(phi)[edge]),
                 _ => self.function.phi_input(phi, block),
             };
-            let slots = self.to_slots(input.expect("a phi has an input for each edge"))?;
+            let slots = self.slots_of(input.expect("a phi has an input for each edge"))?;
             let first = *self.buffers.phi_inputs.entry(phi).or_insert_with(|| {
                 let first = self.dag.pool.len();
                 self.dag.pool.resize(first + slots.len() * edges, NodeId::UNDEF);
@@ -147,6 +147,7 @@ impl Builder<'_> {
                 [first, second].map(|succ| self.cfg.position(succ)),
             ),
             (_, &[result]) => self.return_values(result)?,
+            _ if self.out.interface.stage == rgcn_mir::Stage::Callable => Exit::Return(Vec::new()),
             _ => Exit::End,
         };
         let built = &mut self.dag.blocks[self.dag.block as usize];

@@ -2,7 +2,7 @@
 
 use rgcn_frontend::{self as ir, AddressSpace, GlobalId, Linkage, Value, Visibility};
 use rgcn_isa::Os;
-use rgcn_mir::{Relocation, SymbolId, SymbolUse};
+use rgcn_mir::{Relocation, Stage, SymbolId, SymbolUse};
 
 use super::memory::Pointer;
 use super::{Builder, Result};
@@ -12,6 +12,8 @@ use crate::dag::{Flags, Kind, NodeId, Ty};
 const WHOLE_LDS: u32 = 1 << 16;
 /// A wave's private memory must fit the field that describes it.
 const MAX_PRIVATE_BYTES: u64 = (1 << 17) - 1024;
+/// What a function may assume of the stack pointer.
+const STACK_ALIGN: u64 = 16;
 
 impl Builder<'_> {
     /// Places the LDS variables that the function names: the most aligned first, and those that
@@ -41,6 +43,10 @@ impl Builder<'_> {
                     global.location,
                     "an LDS variable cannot have an initial value",
                 ));
+            }
+            if self.out.interface.stage == Stage::Callable {
+                let message = "only a kernel or a shader can place an LDS variable; let this function be inlined";
+                return Err(ir::Diagnostic::new(global.location, message));
             }
             if global.is_external && has_linker {
                 external = external.saturating_add(global.size);
@@ -137,8 +143,16 @@ impl Builder<'_> {
         else {
             return self.unsupported("an alloca in a loop or of a size that is not constant");
         };
-        let address = u64::from(self.out.private_bytes).next_multiple_of(align.max(4));
-        let end = address.saturating_add(count.saturating_mul(self.function.alloca_size(value)));
+        let address =
+            self.reserve_private(count.saturating_mul(self.function.alloca_size(value)), align)?;
+        self.define(value, address)
+    }
+
+    pub(super) fn reserve_private(&mut self, bytes: u64, align: u64) -> Result<NodeId> {
+        let offset = u64::from(self.out.private_bytes).next_multiple_of(align.max(4));
+        let is_called = self.out.interface.stage == Stage::Callable;
+        let padding = if is_called && align > STACK_ALIGN { align } else { 0 };
+        let end = offset.saturating_add(bytes).saturating_add(padding);
         if end > MAX_PRIVATE_BYTES {
             let excess = end - MAX_PRIVATE_BYTES;
             return self.error(format!(
@@ -146,7 +160,11 @@ impl Builder<'_> {
             ));
         }
         self.out.private_bytes = (end as u32).next_multiple_of(4);
-        let address = self.dag.constant(address as u32);
-        self.define(value, address)
+        if !is_called {
+            return Ok(self.dag.constant(offset as u32));
+        }
+        let slack = padding.saturating_sub(1) as u32;
+        let address = self.frame_address(offset as u32 + slack);
+        Ok(self.dag.int_imm(Kind::And, address, !slack))
     }
 }

@@ -5,7 +5,7 @@ use rgcn_isa::{self as isa, Op, Os};
 use rgcn_mir::{Input, Location, Stage, SystemValues};
 
 use super::memory::Pointer;
-use super::{Builder, Result};
+use super::{Builder, Result, callee};
 use crate::dag::{Kind, NodeId, Nodes, Output, Place, Space, Template};
 
 /// With no operating system, the arguments follow the sizes of the grid.
@@ -17,6 +17,8 @@ const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
 pub struct Kernel {
     system_values: Vec<(SystemValues, NodeId)>,
     workitem_ids: Nodes,
+    /// Where the private memory of a function that is called begins.
+    pub frame: Option<NodeId>,
     pub implicit_buffer: Option<[NodeId; 2]>,
     /// The arguments that point to global memory, and what is promised of each.
     pub pointers: Vec<(NodeId, ParamFlags)>,
@@ -80,18 +82,23 @@ impl Builder<'_> {
         }
     }
 
-    fn receive_workitem_ids(&mut self) {
+    pub(super) fn receive_workitem_ids(&mut self) {
         let dimension = |inst: &ir::Inst| match inst.op {
             ir::Op::Intrinsic(Intrinsic::WorkitemIdY) => 2,
             ir::Op::Intrinsic(Intrinsic::WorkitemIdZ) => 3,
             _ => 1,
         };
         let dimensions = self.all_values().map(dimension).max().unwrap_or(1);
-        let is_packed = self.target.has_packed_work_item_ids();
+        let is_called = self.out.interface.stage == Stage::Callable;
+        let is_packed = self.target.has_packed_work_item_ids() || is_called;
         self.out.interface.workitem_dimensions = dimensions;
         self.out.interface.argument_vgprs = if is_packed { 1 } else { dimensions.into() };
 
-        let first = self.dag.input(Input::At(Location::vgpr(0)));
+        let first = self.dag.input(Input::At(if is_called {
+            callee::WORKITEM_IDS
+        } else {
+            Location::vgpr(0)
+        }));
         for dimension in 0..dimensions {
             let required = self
                 .function
@@ -101,7 +108,7 @@ impl Builder<'_> {
             let size = required.unwrap_or(self.out.interface.max_workgroup_size);
             let id = match dimension {
                 _ if size <= 1 => NodeId::ZERO,
-                _ if is_packed && dimensions > 1 => {
+                _ if is_called || (is_packed && dimensions > 1) => {
                     self.dag.field(first, 10 * u32::from(dimension), 10, false)
                 }
                 0 => first,
@@ -113,8 +120,8 @@ impl Builder<'_> {
     }
 
     fn require_kernel(&self) -> Result {
-        match self.out.interface.stage {
-            Stage::Kernel => Ok(()),
+        match self.function.call_conv {
+            ir::CallConv::Kernel | ir::CallConv::C => Ok(()),
             _ => self.error("only a kernel is given this value; a shader takes it as an argument"),
         }
     }
@@ -157,13 +164,14 @@ impl Builder<'_> {
             return Ok(known.1);
         }
         let block = std::mem::replace(&mut self.dag.block, 0);
-        let dwords: Nodes = (0..value.dwords() as u8)
-            .map(|dword| self.dag.input(Input::System(value, dword)))
-            .collect();
+        let is_called = self.out.interface.stage == Stage::Callable;
+        let input = if is_called { callee::launch_input } else { Input::System };
+        let dwords: Nodes =
+            (0..value.dwords() as u8).map(|dword| self.dag.input(input(value, dword))).collect();
         if value.intersects(
             SystemValues::KERNARG_PTR | SystemValues::DISPATCH_PTR | SystemValues::QUEUE_PTR,
         ) {
-            self.dag.nodes[dwords[0]].zeros = 15;
+            self.dag.nodes[dwords[0]].zeros = if is_called { 3 } else { 15 };
         }
         let node = self.dag.join(&dwords);
         self.dag.block = block;
@@ -174,7 +182,7 @@ impl Builder<'_> {
     pub(super) fn hidden_arguments(&mut self) -> Result<NodeId> {
         let segment = self.system_value(SystemValues::KERNARG_PTR)?;
         let arguments = &mut self.out.interface.kernel_arguments;
-        if arguments.hidden_offset.is_none() {
+        if arguments.hidden_offset.is_none() && self.out.interface.stage == Stage::Kernel {
             let offset = arguments.bytes.next_multiple_of(8);
             (arguments.hidden_offset, arguments.bytes) =
                 (Some(offset), offset + HIDDEN_ARGUMENT_BYTES);

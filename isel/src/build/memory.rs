@@ -5,24 +5,27 @@ use rgcn_isa::{Cache, Generation};
 use rgcn_mir::Spaces;
 
 use super::{Builder, Result};
-use crate::dag::{Access, Flags, Kind, NodeId, Nodes, Space, Ty};
+use crate::dag::{Access, Field, Flags, Kind, NodeId, Nodes, Space, Ty};
 use crate::expand::Width;
 use crate::select::{immediate_part, offset_range};
 
 /// The most that one node loads or stores.
 const MAX_BYTES: u32 = 64;
+/// How many narrow loads back to look for one in the same dword.
+const NARROW_REACH: usize = 16;
 
 /// A place in memory, and how it is to be accessed.
 #[derive(Clone, Copy)]
 pub struct Pointer {
     pub base: NodeId,
     pub offset: NodeId,
+    pub index: Option<NodeId>,
     pub access: Access,
 }
 
 impl Pointer {
     pub fn new(space: Space, base: NodeId, align: u32) -> Self {
-        Self { base, offset: NodeId::ZERO, access: Access::new(space, 0, align) }
+        Self { base, offset: NodeId::ZERO, index: None, access: Access::new(space, 0, align) }
     }
 
     /// Into global memory that never changes.
@@ -39,10 +42,20 @@ impl Pointer {
     }
 }
 
+/// A load of part of a dword, and the load of all of it that can take its place.
+struct NarrowLoad {
+    /// The base, the dword's offset, the space, the block and the epoch.
+    site: (NodeId, i32, Space, u32, u32),
+    whole: NodeId,
+    narrow: NodeId,
+    field: Field,
+}
+
 /// What the function has done to memory so far.
 #[derive(Default)]
 pub struct History {
     clock: u32,
+    narrow_loads: Vec<NarrowLoad>,
     /// When loads from each of global, LDS and private memory last had to stay in order.
     load_epochs: [u32; 3],
     /// The same for stores, with the place that the current run of stores is near.
@@ -237,8 +250,60 @@ impl Builder<'_> {
     }
 
     pub(super) fn push_access(&mut self, pointer: Pointer, bytes: u32, epoch: u32) -> u32 {
-        self.dag.accesses.push(Access { bytes: bytes as u8, epoch, ..pointer.access });
+        self.dag.accesses.push(Access {
+            bytes: bytes as u8,
+            epoch,
+            is_indexed: pointer.index.is_some(),
+            ..pointer.access
+        });
         self.dag.accesses.len() as u32 - 1
+    }
+
+    fn indexed_offset(&mut self, pointer: Pointer) -> NodeId {
+        pointer.index.map_or(pointer.offset, |index| self.dag.pair(index, pointer.offset))
+    }
+
+    /// Loads a byte or two. Once a second load falls in the same dword, both take it from one.
+    fn load_narrow(&mut self, pointer: Pointer, bytes: u32) -> NodeId {
+        let Access { space, offset, volatile, align, .. } = pointer.access;
+        let place = offset as u32 % 4;
+        let is_aligned = self.dag.trailing_zeros(pointer.base) >= 2 || (align >= 4 && place == 0);
+        if volatile
+            || !matches!(space, Space::Lds | Space::Global | Space::Private)
+            || place + bytes > 4
+        {
+            return self.load_piece(pointer, bytes);
+        }
+
+        let site = (
+            pointer.base,
+            offset & !3,
+            space,
+            self.dag.block,
+            self.history.note_read(space.spaces()),
+        );
+        if let Some(earlier) =
+            self.history.narrow_loads.iter().rev().take(NARROW_REACH).find(|load| load.site == site)
+        {
+            let node = &mut self.dag.nodes[earlier.narrow];
+            (node.kind, node.ty, node.arity) = (Kind::Field(earlier.field), Ty::I32, 1);
+            node.args = [earlier.whole, NodeId::UNDEF, NodeId::UNDEF];
+            return self.dag.bits_from(earlier.whole, 8 * place);
+        }
+        if !is_aligned {
+            return self.load_piece(pointer, bytes);
+        }
+        let whole = self.load_piece(
+            Pointer {
+                access: Access { offset: site.1, align: align.max(4), ..pointer.access },
+                ..pointer
+            },
+            4,
+        );
+        let narrow = self.load_piece(pointer, bytes);
+        let field = Field { offset: 8 * place as u8, width: 8 * bytes as u8, signed: false };
+        self.history.narrow_loads.push(NarrowLoad { site, whole, narrow, field });
+        narrow
     }
 
     fn load_piece(&mut self, mut pointer: Pointer, bytes: u32) -> NodeId {
@@ -254,8 +319,8 @@ impl Builder<'_> {
             self.history.global_loads.push((self.dag.accesses.len(), self.dag.block, argument));
         }
         let kind = Kind::Load(self.push_access(pointer, bytes, epoch));
-        let node =
-            self.dag.push(kind, Ty::Bits, bytes.div_ceil(4) as u8, &[pointer.base, pointer.offset]);
+        let offset = self.indexed_offset(pointer);
+        let node = self.dag.push(kind, Ty::Bits, bytes.div_ceil(4) as u8, &[pointer.base, offset]);
         self.dag.nodes[node].flags.set(Flags::EFFECT, volatile);
         self.dag.nodes[node].zeros = !crate::dag::low_ones(8 * bytes);
         node
@@ -282,8 +347,12 @@ impl Builder<'_> {
         let mut dwords = Nodes::new();
         for (offset, size) in self.pieces(&pointer.access, bytes) {
             let here = pointer.plus(offset);
-            let whole = if size < 4 { self.load_within_dword(here, size) } else { None };
-            let piece = whole.unwrap_or_else(|| self.load_piece(here, size));
+            let piece = match size {
+                4.. => self.load_piece(here, size),
+                _ => self
+                    .load_within_dword(here, size)
+                    .unwrap_or_else(|| self.load_narrow(here, size)),
+            };
             match (offset % 4 * 8, dwords.last_mut()) {
                 (place @ 1.., Some(last)) => {
                     let (low, high) = (
@@ -303,6 +372,7 @@ impl Builder<'_> {
         if space.spaces().contains(Spaces::GLOBAL) {
             self.note_clobber((space == Space::Global).then_some(pointer.base));
         }
+        let register = self.indexed_offset(pointer);
         for (offset, size) in self.pieces(&pointer.access, bytes) {
             let data = &dwords[offset as usize / 4..];
             let data = match size {
@@ -318,9 +388,9 @@ impl Builder<'_> {
                 && pointer.access.cache.is_empty();
             let epoch = self
                 .history
-                .note_store(space.spaces(), is_plain.then_some((pointer.base, pointer.offset)));
+                .note_store(space.spaces(), is_plain.then_some((pointer.base, register)));
             let kind = Kind::Store(self.push_access(pointer.plus(offset), size, epoch));
-            self.dag.push_effect(kind, 0, &[pointer.base, pointer.offset, data]);
+            self.dag.push_effect(kind, 0, &[pointer.base, register, data]);
         }
     }
 

@@ -5,6 +5,7 @@ mod arithmetic;
 mod assembly;
 mod atomics;
 mod buffer;
+mod callee;
 mod cast;
 mod control;
 mod float;

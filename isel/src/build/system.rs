@@ -71,6 +71,9 @@ impl Builder<'_> {
             DispatchPtr => self.system_value(SystemValues::DISPATCH_PTR),
             DispatchId => self.system_value(SystemValues::DISPATCH_ID),
             QueuePtr => self.system_value(SystemValues::QUEUE_PTR),
+            KernargSegmentPtr if self.out.interface.stage == Stage::Callable => {
+                Ok(self.dag.constant64(0))
+            }
             KernargSegmentPtr => self.system_value(SystemValues::KERNARG_PTR),
             ImplicitArgPtr => self.hidden_arguments(),
             ImplicitBufferPtr

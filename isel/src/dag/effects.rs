@@ -1,7 +1,9 @@
 //! Descriptions of the nodes that are more than arithmetic.
 
 use rgcn_isa::{self as isa, Cache, Mods, Op};
-use rgcn_mir::{InstFlags, Lanes, Opcode, Order, Spaces};
+use rgcn_mir::{InstFlags, Lanes, Location, Opcode, Order, Spaces};
+
+use super::NodeId;
 
 /// Which memory an access reaches, and how its base and offset make an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +49,10 @@ pub struct Access {
     pub volatile: bool,
     /// Adding the offset does not wrap round.
     pub offset_is_safe: bool,
+    /// A buffer's offset has an index before it.
+    pub is_indexed: bool,
+    /// For a typed load of dwords, the format of a single one.
+    pub format: Option<isa::BufferFormat>,
     /// The instruction of an atomic, in its form that returns the old value.
     pub atomic: Option<Op>,
     /// Accesses may merge only if nothing that they must stay ordered with comes between them.
@@ -65,6 +71,8 @@ impl Access {
             unclobbered: false,
             volatile: false,
             offset_is_safe: false,
+            is_indexed: false,
+            format: None,
             atomic: None,
             epoch: 0,
         }
@@ -163,4 +171,26 @@ impl Template {
     pub fn with_lanes(self, lanes: Lanes) -> Self {
         Self { lanes, ..self }
     }
+}
+
+/// Where an operand of inline assembly must be.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Binding {
+    pub is_vector: bool,
+    pub location: Option<Location>,
+    pub is_early: bool,
+    pub is_tied: bool,
+    pub immediate: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Assembly {
+    /// An index into the function's texts.
+    pub text: u16,
+    pub order: Order,
+    /// Each `Output` node.
+    pub outputs: Vec<(NodeId, Binding)>,
+    /// One for each argument.
+    pub inputs: Vec<Binding>,
+    pub clobbers: Vec<Location>,
 }

@@ -15,7 +15,7 @@ use std::hash::BuildHasher;
 use std::ops::{Index, Range};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-pub use effects::{Access, Output, Place, Space, Template};
+pub use effects::{Access, Assembly, Binding, Output, Place, Space, Template};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 pub use known_bits::low_ones;
@@ -63,6 +63,7 @@ pub struct Dag {
     pub accesses: Vec<Access>,
     pub templates: Vec<Template>,
     pub places: Vec<Place>,
+    pub assemblies: Vec<Assembly>,
     /// Where new nodes go, and the source text that they stand for.
     pub block: u32,
     pub source: u32,
@@ -90,6 +91,7 @@ impl Dag {
             accesses: Vec::new(),
             templates: Vec::new(),
             places: Vec::new(),
+            assemblies: Vec::new(),
             block: 0,
             source: 0,
             numbered: HashTable::new(),
@@ -106,6 +108,7 @@ impl Dag {
         self.accesses.clear();
         self.templates.clear();
         self.places.clear();
+        self.assemblies.clear();
         self.blocks.clear();
         self.blocks.resize_with(blocks, Block::default);
         self.blocks[0].in_scope = true;

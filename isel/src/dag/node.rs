@@ -140,6 +140,12 @@ pub enum Kind {
     Atomic(u32),
     /// An instruction that is spelt out: an index into `Dag::templates`.
     Machine(u32),
+    /// An index into `Dag::assemblies`.
+    Assembly(u32),
+    /// One result of the inline assembly that is its argument.
+    Output {
+        is_vector: bool,
+    },
 
     /// The active lanes in which a boolean holds.
     Ballot,

@@ -3,15 +3,19 @@
 use std::ops::RangeInclusive;
 
 use rgcn_isa::{Addressing, MemoryFamily, Op, Os, Target};
-use rgcn_mir::{Bank, Operand, Reserved};
+use rgcn_mir::{Bank, Operand, OperandFlags, Reserved};
 use smallvec::smallvec;
 
 use super::operands::{OFF, joined};
+use super::valu::Source;
 use super::{Operands, Selector};
 use crate::dag::{Access, Kind, NodeId, Space};
 
 /// The last word of a descriptor for raw global memory on gfx6 and gfx7: a 32-bit format.
 const RAW_BUFFER_FORMAT: u32 = 0xf000;
+
+/// The data formats of one to four channels of 32 bits.
+pub const DWORD_FORMATS: [u8; 4] = [4, 11, 13, 14];
 
 /// The vector memory instructions that reach a space; none for LDS.
 pub fn family(space: Space, target: &Target) -> Option<MemoryFamily> {
@@ -165,6 +169,23 @@ impl Selector<'_> {
                 (smallvec![self.address32(base, rest), OFF], Addressing::None)
             }
             (_, Space::Global) => self.global_buffer_operands(base, rest),
+            (_, space) if access.is_indexed => {
+                let has_offset = self.value(register, 1) != Operand::literal(0) || rest != 0;
+                let mut operands = self.tuple_of(
+                    register,
+                    0..1 + u8::from(has_offset && rest == 0),
+                    self.vector_bank(),
+                );
+                if rest != 0 {
+                    let sum = self.valu_temporary(
+                        self.vector_add_op(),
+                        &[(rest as u32).into(), Source::Dword(register, 1)],
+                    );
+                    operands.push(sum.with(OperandFlags::JOINED));
+                }
+                self.push_descriptor(base, space, &mut operands);
+                (operands, Addressing::new(true, has_offset))
+            }
             (_, space) => {
                 let vector_offset = if space == Space::Private { base } else { register };
                 let has_register = vector_offset != NodeId::ZERO || rest != 0;

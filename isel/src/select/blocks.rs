@@ -1,6 +1,6 @@
 //! Puts the selected instructions in order and cuts them into the blocks of the lanes' graph.
 
-use rgcn_isa::{Op, Props};
+use rgcn_isa::{Format, Op, Props};
 use rgcn_mir::{Block, BlockId, Function, Inst, Opcode, Operand, Order};
 
 use super::machine::M0;
@@ -14,6 +14,8 @@ struct Layout<'a> {
     insts: Vec<Inst>,
     /// What `m0` is known to hold.
     m0: Option<Operand>,
+    /// Whether it was set once and for all.
+    m0_is_fixed: bool,
     /// The header of the waterfall loop that is open.
     waterfall: Option<BlockId>,
 }
@@ -39,6 +41,17 @@ impl Layout<'_> {
         id
     }
 
+    /// Whether the last instructions are the same comparison and selects that read it.
+    fn scc_holds(&self, compare: &Inst) -> bool {
+        let is_select = |inst: &&Inst| matches!(inst.op(), Some(Op::SCselectB32 | Op::SCselectB64));
+        let earlier = self.insts.iter().rev().take(8).find(|inst| !is_select(inst));
+        earlier.is_some_and(|earlier| {
+            earlier.opcode == compare.opcode
+                && earlier.lanes == compare.lanes
+                && self.function.uses(earlier) == self.function.uses(compare)
+        })
+    }
+
     #[inline]
     fn add(&mut self, item: Item) {
         let inst = match item {
@@ -57,9 +70,12 @@ impl Layout<'_> {
         };
         if inst.op() == Some(Op::SMovB32) && self.function.defs(&inst)[0] == M0 {
             let value = Some(self.function.uses(&inst)[0]);
-            if std::mem::replace(&mut self.m0, value) == value {
+            if self.m0_is_fixed || std::mem::replace(&mut self.m0, value) == value {
                 return;
             }
+        }
+        if inst.op().is_some_and(|op| op.format() == Format::Sopc) && self.scc_holds(&inst) {
+            return;
         }
 
         self.insts.push(inst);
@@ -77,6 +93,7 @@ impl Selector<'_> {
     pub(super) fn assemble_blocks(&mut self) {
         let entry = self.make_entry();
         let exits: Vec<_> = (0..self.dag.blocks.len()).map(|block| self.exits_of(block)).collect();
+        let only_m0 = self.only_m0_write(&entry);
         let buffers = &mut *self.buffers;
         buffers.copies.sort_by_key(|copy| std::cmp::Reverse(copy.before));
         let mut copies = buffers.copies.iter().peekable();
@@ -88,7 +105,14 @@ impl Selector<'_> {
 
         let mut insts = self.function.new_list();
         insts.push(entry);
-        let mut layout = Layout { function: self.function, insts, m0: None, waterfall: None };
+        insts.extend(only_m0);
+        let mut layout = Layout {
+            function: self.function,
+            insts,
+            m0: None,
+            m0_is_fixed: only_m0.is_some(),
+            waterfall: None,
+        };
         let mut firsts = Vec::with_capacity(exits.len());
         let mut edges = Vec::new();
         for (index, exits) in exits.into_iter().enumerate() {
@@ -140,6 +164,19 @@ impl Selector<'_> {
             self.function.blocks[first].origin = block.origin;
         }
         link_blocks(self.function);
+    }
+
+    /// The write of `m0` that can serve the whole function from its start.
+    fn only_m0_write(&self, entry: &Inst) -> Option<Inst> {
+        let (first, value) = self.first_m0_write?;
+        let is_known_at_entry =
+            value.as_reg().is_none() || self.function.defs(entry).contains(&value);
+        let is_alone = !self.m0_varies && self.dag.assemblies.is_empty();
+        // `exec` may not be set yet, and its write must come first.
+        (is_known_at_entry
+            && is_alone
+            && !self.dag.templates.first().is_some_and(|first| first.writes.is_some()))
+        .then_some(first)
     }
 
     /// Each successor of a block, and whether the edge needs a block of its own.

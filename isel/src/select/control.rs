@@ -1,7 +1,7 @@
 //! Selection of phis and of what ends a block.
 
 use rgcn_isa::{Mods, Op};
-use rgcn_mir::{Bank, InstFlags, Lanes, Opcode, Operand, Order};
+use rgcn_mir::{Bank, Callee, InstFlags, Lanes, Opcode, Operand, OperandFlags, Order, Stage};
 
 use super::machine::pinned_to_vcc;
 use super::{Operands, Selector};
@@ -104,7 +104,13 @@ impl Selector<'_> {
                         uses.push(self.in_bank(value, bank).pinned(location));
                     }
                 }
-                self.emit_pseudo(Opcode::Return, &[], &uses).order = Order::WALL;
+                let mut opcode = Opcode::Return;
+                if self.function.interface.stage == Stage::Callable {
+                    uses.iter_mut().for_each(|result| result.flags |= OperandFlags::IMPLICIT);
+                    uses.insert(0, Operand::fixed(Callee::RETURN_ADDRESS));
+                    opcode = Opcode::Hardware(Op::SSetpcB64);
+                }
+                self.emit_pseudo(opcode, &[], &uses).order = Order::WALL;
             }
             Exit::Jump(succ) => self.feed_phis(succ),
             Exit::Branch(condition, targets) => {
@@ -131,8 +137,8 @@ impl Selector<'_> {
                 self.emit(Op::SCbranchVccnz, &[], &uses, Mods::None).order = Order::WALL;
             }
             _ => {
-                self.set_scc(condition);
-                self.emit(Op::SCbranchScc1, &[], &[], Mods::None).order = Order::WALL;
+                let op = if self.set_scc(condition) { Op::SCbranchScc1 } else { Op::SCbranchScc0 };
+                self.emit(op, &[], &[], Mods::None).order = Order::WALL;
                 self.glue();
             }
         }

@@ -1,10 +1,11 @@
 //! Selection of floating-point arithmetic.
 
-use rgcn_isa::{Op, Props, Valu};
+use rgcn_isa::{Op, Props, Type, Valu};
 use rgcn_mir::Operand;
 
 use super::Selector;
 use super::operands::is_literal;
+use super::valu::Source;
 use crate::dag::{Flags, Kind, NodeId, Ty};
 
 /// The operation for a float type, from those for f16, f32, f64 and pairs of f16.
@@ -119,30 +120,58 @@ impl Selector<'_> {
             _ => return self.valu_for(into, op, &args, mods),
         };
 
-        // These forms hold a literal in eight bytes, but take no modifiers.
-        let is_literal = |id: NodeId| {
-            let constant = self.dag.as_constant(id);
-            constant.is_some_and(|bits| {
-                self.immediate(bits.into(), rgcn_isa::Type::F32).is_some_and(is_literal)
-            })
-        };
-        let is_plain = |id: NodeId| !matches!(self.dag[id].kind, Kind::FNeg | Kind::FAbs);
-        let is_register = |id: NodeId| is_plain(id) && !self.is_scalar(id);
-        let leads = |id: NodeId| {
-            let has_room =
-                self.target.constant_bus_limit() > 1 || self.dag.as_constant(id).is_some();
-            is_register(id) || (is_plain(id) && has_room && !is_literal(id))
-        };
         let [a, b, c] = args;
-        let (op, args) = match () {
-            _ if mods != Valu::NONE || !self.target.has(added) => (op, args),
-            _ if is_literal(c) && leads(a) && is_register(b) => (added, [a, b, c]),
-            _ if is_literal(c) && leads(b) && is_register(a) => (added, [b, a, c]),
-            _ if is_literal(b) && leads(a) && is_register(c) => (multiplied, [a, b, c]),
-            _ if is_literal(a) && leads(b) && is_register(c) => (multiplied, [b, a, c]),
-            _ => (op, args),
+        let (mut factor, mut mods) = (Source::Node(b), mods);
+        let mut constant = self.dag.as_constant(b);
+        if let Some(bits) = constant.filter(|_| mods.neg() == 1) {
+            let negated = bits ^ Ty::F32.sign_bits();
+            (factor, constant, mods) = (negated.into(), Some(negated), mods.with_neg(0));
+        }
+
+        // These forms hold a literal in eight bytes, but take no modifiers.
+        let [literal_a, literal_b, literal_c] =
+            [self.dag.as_constant(a), constant, self.dag.as_constant(c)]
+                .map(|bits| self.is_f32_literal(bits));
+        let (op, sources) = match () {
+            _ if mods != Valu::NONE || !self.target.has(added) => (op, [a.into(), factor]),
+            _ if literal_c && self.may_lead(a) && self.is_plain_vgpr(b) => {
+                (added, [a.into(), factor])
+            }
+            _ if literal_c && !literal_b && self.may_lead(b) && self.is_plain_vgpr(a) => {
+                (added, [factor, a.into()])
+            }
+            _ if literal_b && self.may_lead(a) && self.is_plain_vgpr(c) => {
+                (multiplied, [a.into(), factor])
+            }
+            _ if literal_a && !literal_b && self.may_lead(b) && self.is_plain_vgpr(c) => {
+                (multiplied, [factor, a.into()])
+            }
+            _ => (op, [a.into(), factor]),
         };
-        self.valu_for(into, op, &args, mods);
+        let result = self.result(into, 0);
+        self.valu(op, &[result], None, &[sources[0], sources[1], c.into()], mods);
+    }
+
+    fn is_f32_literal(&self, bits: Option<u32>) -> bool {
+        bits.is_some_and(|bits| self.immediate(bits.into(), Type::F32).is_some_and(is_literal))
+    }
+
+    fn has_sign(&self, id: NodeId) -> bool {
+        matches!(self.dag[id].kind, Kind::FNeg | Kind::FAbs)
+    }
+
+    fn is_plain_vgpr(&self, id: NodeId) -> bool {
+        !self.has_sign(id) && !self.is_scalar(id)
+    }
+
+    /// Whether a value can be the first source of an instruction that has a literal elsewhere.
+    fn may_lead(&self, id: NodeId) -> bool {
+        match self.dag.as_constant(id) {
+            None => {
+                !self.has_sign(id) && (!self.is_scalar(id) || self.target.constant_bus_limit() > 1)
+            }
+            bits => !self.is_f32_literal(bits),
+        }
     }
 
     /// An fma that reads some of its sources as the halves that they were extended from.

@@ -21,6 +21,7 @@ struct Key {
     offset: NodeId,
     epoch: u32,
     traits: u16,
+    number_format: Option<u8>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,12 +84,16 @@ impl Selector<'_> {
         };
         let access = &self.dag.accesses[index as usize];
         let stands_alone = access.volatile || access.bytes < 4 || access.offset % 4 != 0;
-        let traits = [access.invariant, access.offset_is_safe, self.is_scalar(id) && !is_store]
-            .into_iter()
-            .fold(
-                u16::from(access.cache.bits()) << 4 | self.facts[id].lanes as u16,
-                |bits, flag| bits << 1 | u16::from(flag),
-            );
+        let traits = [
+            access.invariant,
+            access.is_indexed,
+            access.offset_is_safe,
+            self.is_scalar(id) && !is_store,
+        ]
+        .into_iter()
+        .fold(u16::from(access.cache.bits()) << 3 | self.facts[id].lanes as u16, |bits, flag| {
+            bits << 1 | u16::from(flag)
+        });
         let epoch = if stands_alone { !place } else { access.epoch };
         let key = Key {
             is_store,
@@ -97,6 +102,7 @@ impl Selector<'_> {
             offset: node.args[1],
             epoch,
             traits,
+            number_format: access.format.map(|format| format.number),
         };
         Some(Member {
             key,

@@ -1,7 +1,7 @@
 //! Selection of booleans. One in a register is a lane mask, whose bits for inactive lanes are
 //! garbage. A scalar comparison is made afresh wherever SCC is wanted, so SCC is never allocated.
 
-use rgcn_isa::{self as isa, Mods, Op, Valu};
+use rgcn_isa::{Mods, Op, Valu};
 use rgcn_mir::{LaneMask, Lanes, MaskOp, Opcode, Operand, Order, Reserved};
 
 use super::Selector;
@@ -57,8 +57,7 @@ impl Selector<'_> {
     fn compare_into(&mut self, id: NodeId, inverted: bool, result: LaneMask) {
         let node = &self.dag[id];
         if self.is_scalar(id) {
-            self.set_scc(id);
-            let choices = if inverted {
+            let choices = if self.set_scc(id) == inverted {
                 [LaneMask::NONE, LaneMask::ALL]
             } else {
                 [LaneMask::ALL, LaneMask::NONE]
@@ -110,11 +109,23 @@ impl Selector<'_> {
         self.emit_mask(op, result, &sources);
     }
 
-    /// Emits what leaves a uniform boolean in SCC.
-    pub(super) fn set_scc(&mut self, id: NodeId) {
+    /// Emits what leaves a uniform boolean in SCC. Returns false if SCC has its opposite.
+    pub(super) fn set_scc(&mut self, id: NodeId) -> bool {
         let node = &self.dag[id];
         let [a, b, _] = node.args;
         match node.kind {
+            // Bitwise operations set SCC if their result is not zero.
+            Kind::Compare(op @ (Op::VCmpEqU32 | Op::VCmpNeU32))
+                if self.is_scalar(id)
+                    && b == NodeId::ZERO
+                    && self.dag[a].kind == Kind::And
+                    && self.facts[a].uses == 1 =>
+            {
+                let sources =
+                    [self.value(self.dag[a].args[0], 0), self.value(self.dag[a].args[1], 0)];
+                self.salu_temporary(Op::SAndB32, &sources);
+                return op == Op::VCmpNeU32;
+            }
             Kind::Compare(op) if self.is_scalar(id) => {
                 let op = scalar_compare(op, &self.target).expect("its class says so");
                 let (op, uses) = if op.uses()[0].ty.is_64_bit() {
@@ -122,9 +133,7 @@ impl Selector<'_> {
                     uses.extend(self.scalar_source64(b));
                     (op, uses)
                 } else {
-                    let (op, sources) = self
-                        .as_bit_test(op, a, b)
-                        .unwrap_or_else(|| (op, [self.value(a, 0), self.value(b, 0)]));
+                    let sources = [self.value(a, 0), self.value(b, 0)];
                     (op, self.scalar_sources(&sources))
                 };
                 self.emit(op, &[], &uses, Mods::None);
@@ -139,25 +148,17 @@ impl Selector<'_> {
                 self.mask_temporary(MaskOp::And, &sources);
             }
         }
-    }
-
-    fn as_bit_test(&mut self, op: Op, a: NodeId, b: NodeId) -> Option<(Op, [Operand; 2])> {
-        let (value, bit) = self.dag.with_constant(a, Kind::And)?;
-        let op = match op.as_compare()?.condition {
-            isa::Condition::Eq => Op::SBitcmp0B32,
-            isa::Condition::Lg => Op::SBitcmp1B32,
-            _ => return None,
-        };
-        let is_test = b == NodeId::ZERO && bit.is_power_of_two() && self.facts[a].uses == 1;
-        is_test.then(|| (op, [self.value(value, 0), Operand::literal(bit.trailing_zeros())]))
+        true
     }
 
     pub(super) fn select_choice(&mut self, id: NodeId) {
         let [condition, a, b] = self.dag[id].args;
         let result = self.result(id, 0);
         if self.is_scalar(id) {
-            let choices = [self.value(a, 0), self.value(b, 0)];
-            self.set_scc(condition);
+            let mut choices = [self.value(a, 0), self.value(b, 0)];
+            if !self.set_scc(condition) {
+                choices.reverse();
+            }
             self.salu(Op::SCselectB32, result, &choices);
             return self.glue();
         }

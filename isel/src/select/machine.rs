@@ -144,6 +144,9 @@ impl Selector<'_> {
     pub(super) fn set_m0(&mut self, value: Operand) {
         self.salu(Op::SMovB32, M0, &[value]);
         self.last_inst().lanes = Lanes::Any;
+        let write = *self.last_inst();
+        let value = self.function.uses(&write)[0];
+        self.m0_varies |= self.first_m0_write.get_or_insert((write, value)).1 != value;
     }
 
     /// If lanes disagree on any of these values, opens a loop that serves one group of agreeing

@@ -1,10 +1,10 @@
 //! Selection of loads, stores and atomics: each group is cut into the widest accesses there are.
 
-use rgcn_isa::{self as isa, Ds, Memory, MemoryFamily, Mods, Op};
+use rgcn_isa::{self as isa, BufferFormat, Ds, Memory, MemoryFamily, Mods, Op};
 use rgcn_mir::{Bank, Lanes, Operand, OperandFlags, Order};
 use smallvec::{SmallVec, smallvec};
 
-use super::address::{family, immediate_part, offset_range};
+use super::address::{DWORD_FORMATS, family, immediate_part, offset_range};
 use super::operands::{OFF, joined};
 use super::{Operands, Selector};
 use crate::dag::{Access, Field, Kind, NodeId, Space};
@@ -125,6 +125,11 @@ fn without_result(op: Op) -> Option<Op> {
     lds_ops.find(|other| other.name().strip_prefix(head) == Some(tail))
 }
 
+/// The format of several dwords that are each of the given one.
+fn widened(single: BufferFormat, dwords: usize) -> BufferFormat {
+    BufferFormat { data: DWORD_FORMATS[dwords - 1], ..single }
+}
+
 /// How many pieces from the first follow one another in memory.
 fn adjacent(pieces: &[Piece]) -> usize {
     1 + pieces.windows(2).take_while(|pair| pair[1].offset - pair[0].offset == 4).count()
@@ -168,7 +173,8 @@ impl<'a> Selector<'a> {
                     width: self.access_of(load).bytes.saturating_mul(8),
                     signed: true,
                 }
-            && self.facts[load].uses == 1;
+            && self.facts[load].uses == 1
+            && self.state(load).wanted == 0;
         if folds {
             let result = self.result(id, 0).as_reg();
             let state = self.state(load);
@@ -183,7 +189,11 @@ impl<'a> Selector<'a> {
         let mut repeated: SmallVec<[(Operand, Operand); 2]> = SmallVec::new();
         for member in members {
             let access = self.access_of(member);
-            let wanted = if access.volatile { u32::MAX } else { self.state(member).wanted };
+            let mut wanted = if access.volatile { u32::MAX } else { self.state(member).wanted };
+            if !self.is_scalar(id) && wanted != 0 && access.bytes <= 16 {
+                // One load with a hole is cheaper than two.
+                wanted = u32::MAX >> wanted.leading_zeros() & u32::MAX << wanted.trailing_zeros();
+            }
             for dword in (0..self.dag[member].dwords).filter(|dword| wanted >> dword & 1 == 1) {
                 let piece = Self::piece(access, dword, self.result(member, dword));
                 match pieces.binary_search_by_key(&piece.offset, |piece| piece.offset) {
@@ -324,8 +334,17 @@ impl<'a> Selector<'a> {
         width: Width,
         pieces: &[Piece],
     ) -> usize {
-        let op = Op::memory(family, vector_access(width, self.is_store(id)))
-            .expect("each family has the plain accesses");
+        const TYPED: [Op; 4] = [
+            Op::TbufferLoadFormatX,
+            Op::TbufferLoadFormatXy,
+            Op::TbufferLoadFormatXyz,
+            Op::TbufferLoadFormatXyzw,
+        ];
+        let op = match self.access_of(id).format {
+            Some(_) => TYPED[pieces.len() - 1],
+            None => Op::memory(family, vector_access(width, self.is_store(id)))
+                .expect("each family has the plain accesses"),
+        };
         match self.is_store(id) {
             true => self.emit_vector_memory(id, op, &[], registers(pieces), pieces[0].offset),
             false => self.emit_vector_memory(
@@ -351,8 +370,13 @@ impl<'a> Selector<'a> {
         let address =
             self.vector_address(id, access, offset, op.family().expect("it is vector memory"));
         uses.extend(address.operands);
+        let format = access
+            .format
+            .and_then(|single| widened(single, defs.len()).pack(&self.target))
+            .unwrap_or(0);
         let mods = Memory {
             cache: access.cache,
+            format,
             addressing: address.addressing,
             ..Memory::at(address.immediate)
         };

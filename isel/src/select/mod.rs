@@ -4,6 +4,7 @@
 //! itself just does not ask, and a load knows which of its dwords are wanted.
 
 mod address;
+mod assembly;
 mod blocks;
 mod control;
 mod float;
@@ -18,7 +19,7 @@ mod vector;
 
 use std::ops::Range;
 
-pub use address::{family, immediate_part, offset_range};
+pub use address::{DWORD_FORMATS, family, immediate_part, offset_range};
 use cranelift_entity::EntityRef;
 use rgcn_isa::{Mods, Op, Target};
 use rgcn_mir::{Bank, Function, Inst, InstFlags, Lanes, Opcode, Operand, Reg};
@@ -87,6 +88,9 @@ pub struct Selector<'a> {
     block: u32,
     source: u32,
     lanes: Lanes,
+    /// A write of `m0` with its value, and whether there is one of another value.
+    first_m0_write: Option<(Inst, Operand)>,
+    m0_varies: bool,
     /// In a waterfall loop, the SGPRs that stand for VGPRs.
     uniform_stand_ins: SmallVec<[(Operand, Operand); 4]>,
     /// The lane mask that a `Carry` wants from the node before it.
@@ -117,6 +121,8 @@ impl<'a> Selector<'a> {
             block: 0,
             source: 0,
             lanes: Lanes::Any,
+            first_m0_write: None,
+            m0_varies: false,
             uniform_stand_ins: SmallVec::new(),
             wanted_carry: SmallVec::new(),
         };
@@ -162,7 +168,8 @@ impl<'a> Selector<'a> {
             Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax | Kind::Canonicalize => {
                 self.select_float(id, id, rgcn_isa::Valu::NONE);
             }
-            Kind::Phi | Kind::Input(_) => {}
+            Kind::Phi | Kind::Input(_) | Kind::Output { .. } => {}
+            Kind::Assembly(index) => self.select_assembly(id, index),
             Kind::Clamp => self.select_clamp(id),
             Kind::FNeg | Kind::FAbs => self.select_sign(id),
             Kind::Load(_) => self.select_load(id),
