@@ -2,14 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rgcn_emit::{self as emit, Emitter, Settings};
+use rgcn_emit::{Emitter, Settings};
 use rgcn_frontend::{
     Attributes, EntityRef, FunctionId, Linkage, Location, Module, Op, Reader, Symbol,
 };
 
 use crate::pass::{Dumps, Halt};
 use crate::pipeline::Pipeline;
-use crate::{Error, ErrorKind, Format, Options, Output, Statistics, Timings};
+use crate::{Error, ErrorKind, Options, Output, Statistics, Timings};
 
 /// Compiles one module at a time, and keeps its buffers for the next. Give each thread its own.
 #[derive(Default)]
@@ -133,13 +133,7 @@ fn settings(
             format!("code object version {code_object_version} is not supported: use 5 or 6");
         return Err(Error::new(ErrorKind::Input, message));
     }
-    let format = match options.format {
-        Format::Assembly => emit::Format::Assembly,
-        Format::Object => emit::Format::Object,
-        Format::SharedObject => emit::Format::SharedObject,
-        Format::Binary => emit::Format::Binary,
-        Format::Null => emit::Format::Null,
-    };
+    let format = options.format.for_emitter();
     Ok(Settings { target, format, code_object_version, show_encoding: options.show_encoding })
 }
 

@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod assembly;
 mod compiler;
 mod error;
 mod options;
@@ -24,6 +25,7 @@ mod single_pass;
 mod target;
 mod timings;
 
+pub use assembly::{Assembly, Listing, assemble, assemble_leniently, disassemble};
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind, Position};
 pub use options::{Format, FpContract, OptLevel, Options};

@@ -18,6 +18,18 @@ pub enum Format {
     Null,
 }
 
+impl Format {
+    pub(crate) fn for_emitter(self) -> rgcn_emit::Format {
+        match self {
+            Self::Assembly => rgcn_emit::Format::Assembly,
+            Self::Object => rgcn_emit::Format::Object,
+            Self::SharedObject => rgcn_emit::Format::SharedObject,
+            Self::Binary => rgcn_emit::Format::Binary,
+            Self::Null => rgcn_emit::Format::Null,
+        }
+    }
+}
+
 /// How hard to work on the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OptLevel {

@@ -76,7 +76,7 @@ impl Binary {
         let mut builder = self.builder(module);
         let text = builder.object.section(".text", SectionKind::Code);
         if format == Format::Binary {
-            return builder.bare_code(text);
+            return builder.object.bare_code();
         }
         if let Some(line) = end_padding_line(&builder.object.target) {
             let section = &mut builder.object.sections[text];
@@ -231,15 +231,6 @@ impl Builder<'_> {
             let relocation = Relocation { offset, kind, symbol, addend: pointer.addend };
             self.object.sections[index].relocations.push(relocation);
         }
-    }
-
-    fn bare_code(&self, text: usize) -> Result<Vec<u8>, String> {
-        let section = &self.object.sections[text];
-        let Some(relocation) = section.relocations.first() else { return Ok(section.data.clone()) };
-        let name = &self.object.symbols[relocation.symbol].name;
-        Err(format!(
-            "the code needs the address of `{name}`, which only an object file can ask for"
-        ))
     }
 }
 

@@ -39,9 +39,6 @@ pub struct Layout {
     references: Vec<Reference>,
 }
 
-/// A branch over this many dwords hangs gfx10.1.
-const FAULTY_DISTANCE: i64 = 0x3f;
-
 impl Layout {
     pub fn encode(&mut self, code: &mut Code) -> Result<(), Diagnostic> {
         self.place(code)?;
@@ -126,7 +123,7 @@ impl Layout {
         for branch in self.references.iter().rev().filter(|reference| reference.is_branch) {
             let dwords = self.distance(branch) / 4;
             let insts = &mut code.blocks[branch.block].insts;
-            if dwords == FAULTY_DISTANCE && code.target.generation() == Gfx10 {
+            if code.target.is_broken_branch_offset(dwords) {
                 insts.insert(branch.index + 1, Inst::with_imm(Op::SNop, 0).into());
             } else if i16::try_from(dwords).is_err() {
                 let no_room =

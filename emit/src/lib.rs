@@ -3,9 +3,11 @@
 //! An [`Emitter`] takes a module's functions one at a time. Each is encoded whatever the format,
 //! so that a listing shows the very instructions that an object would hold.
 
+pub mod assemble;
 mod binary;
 mod data;
 pub mod descriptor;
+pub mod disassemble;
 pub mod document;
 pub mod elf;
 mod hsa;

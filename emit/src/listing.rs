@@ -7,10 +7,9 @@ use rgcn_mir::{BlockId, Link, MachineInst, Relocation, Stage, SymbolUse};
 use crate::data::Home;
 use crate::document::Node;
 use crate::resources::float_mode;
-use crate::text::{comment, put, symbol};
+use crate::text::{COMMENT_COLUMN, comment, pad_to_column, put, show_encoding, symbol};
 use crate::{CODE_END, Finished, Settings, end_padding_line, target_id};
 
-const COMMENT_COLUMN: usize = 40;
 const BYTES_PER_LINE: usize = 16;
 
 pub struct Listing {
@@ -80,11 +79,8 @@ impl Listing {
     }
 
     fn end_line_with(&mut self, remark: std::fmt::Arguments) {
-        let line = self.out.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let width =
-            |column: usize, &byte: &u8| if byte == b'\t' { (column | 7) + 1 } else { column + 1 };
-        let padding = COMMENT_COLUMN.saturating_sub(line.iter().fold(0, width)).max(1);
-        put!(&mut self.out, "{:padding$}; {remark}\n", "");
+        pad_to_column(&mut self.out, COMMENT_COLUMN);
+        put!(&mut self.out, "; {remark}\n");
     }
 
     fn body(&mut self, module: &Module, finished: &Finished) {
@@ -96,11 +92,9 @@ impl Listing {
                 printer.print(machine, &mut self.out);
                 if self.settings.show_encoding {
                     let bytes = &finished.layout.bytes[finished.layout.extent(index)];
-                    let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
-                    self.end_line_with(format_args!("encoding: [{}]", bytes.join(",")));
-                } else {
-                    self.out.push(b'\n');
+                    show_encoding(&mut self.out, bytes, 0..0);
                 }
+                self.out.push(b'\n');
                 if machine.inst.op == Op::SGetpcB64 {
                     put!(
                         &mut self.out,

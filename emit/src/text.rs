@@ -37,3 +37,30 @@ pub fn comment(text: &str) -> impl fmt::Display + '_ {
         text.chars().try_for_each(|c| f.write_char(if c.is_control() { ' ' } else { c }))
     })
 }
+
+/// Where a comment after an instruction or a label starts.
+pub const COMMENT_COLUMN: usize = 40;
+
+/// Adds at least one space to the last line.
+pub fn pad_to_column(out: &mut Vec<u8>, column: usize) {
+    let line = &out[memchr::memrchr(b'\n', out).map_or(0, |newline| newline + 1)..];
+    let width = line
+        .iter()
+        .fold(0, |width: usize, &byte| if byte == b'\t' { (width | 7) + 1 } else { width + 1 });
+    out.resize(out.len() + column.saturating_sub(width).max(1), b' ');
+}
+
+/// Ends an instruction's line with its bytes. Those that are `unknown` until the end are shown as `A`.
+pub fn show_encoding(out: &mut Vec<u8>, bytes: &[u8], unknown: std::ops::Range<usize>) {
+    pad_to_column(out, COMMENT_COLUMN);
+    out.extend_from_slice(b"; encoding: [");
+    for (index, &byte) in bytes.iter().enumerate() {
+        let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
+        match unknown.contains(&index) {
+            true => out.extend_from_slice(b"A,"),
+            false => out.extend_from_slice(&[b'0', b'x', digit(byte >> 4), digit(byte & 15), b',']),
+        }
+    }
+    out.pop();
+    out.push(b']');
+}

@@ -117,6 +117,12 @@ impl Target {
         Operand::VCC_LO.with_dwords(self.mask_dwords())
     }
 
+    /// Whether a branch over this many dwords goes wrong. An `s_nop` after it makes it one longer.
+    #[inline]
+    pub fn is_broken_branch_offset(&self, dwords: i64) -> bool {
+        dwords == 0x3f && self.generation() == Gfx10
+    }
+
     /// How many distinct SGPRs and literals most VALU instructions can read.
     #[inline]
     pub const fn constant_bus_limit(&self) -> u32 {

@@ -1,9 +1,11 @@
 //! The `rgcn` command. Each subcommand has a file of its own.
 
+mod assemble;
 mod batch;
 mod check;
 mod compile;
 mod diff;
+mod disassemble;
 mod files;
 mod flags;
 mod run;
@@ -39,6 +41,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Assemble text in LLVM's syntax
+    As(assemble::Arguments),
+    /// Disassemble an object or bytes
+    Dis(disassemble::Arguments),
     /// Run the RUN lines of test files, and hold their output against their checks
     Check(check::Arguments),
     /// Compare two runs of --stats=json
@@ -89,6 +95,8 @@ fn run(cli: Cli) -> anyhow::Result<Status> {
         Some(Command::Diff(arguments)) => diff::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
         Some(Command::Verify(arguments)) => verify::run(&arguments),
+        Some(Command::As(arguments)) => assemble::run(&arguments),
+        Some(Command::Dis(arguments)) => disassemble::run(&arguments),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rgcn", &mut script);

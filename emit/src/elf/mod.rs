@@ -267,6 +267,17 @@ impl Object {
         }
     }
 
+    /// The contents of `.text`, which must need no relocation.
+    pub fn bare_code(&mut self) -> Result<Vec<u8>, String> {
+        let text = self.section(".text", SectionKind::Code);
+        let section = &self.sections[text];
+        let Some(relocation) = section.relocations.first() else { return Ok(section.data.clone()) };
+        let name = &self.symbols[relocation.symbol].name;
+        Err(format!(
+            "the code needs the address of `{name}`, which only an object file can ask for"
+        ))
+    }
+
     fn file_header(&self, e_type: u16) -> FileHeader {
         let target = &self.target;
         let mut e_flags = u32::from(target.processor().elf_machine);

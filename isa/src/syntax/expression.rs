@@ -58,6 +58,11 @@ const RELOCATION_SUFFIXES: &[(&str, u32)] = &[
     ("@rel32@hi", 11),
 ];
 
+/// How an expression asks for this ELF relocation.
+pub fn relocation_suffix(relocation: u32) -> Option<&'static str> {
+    RELOCATION_SUFFIXES.iter().find(|entry| entry.1 == relocation).map(|entry| entry.0)
+}
+
 type Operation = fn(i64, i64) -> Option<i64>;
 
 /// Spelling, precedence and meaning. A comparison that holds gives -1.

@@ -9,6 +9,6 @@ mod print;
 mod text;
 
 pub use cursor::{Cursor, SyntaxError};
-pub use expression::{Address, NoSymbols, Symbols, Value};
+pub use expression::{Address, NoSymbols, Symbols, Value, relocation_suffix};
 pub use names::BufferFormat;
 pub use parse::{Statement, parse_instruction};

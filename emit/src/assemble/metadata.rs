@@ -1,0 +1,78 @@
+//! The YAML of `.amdgpu_metadata` and `.amdgpu_pal_metadata`.
+
+use rgcn_isa::{Cursor, SyntaxError};
+use saphyr_parser::{Event, Parser, ScalarStyle};
+
+use super::{Assembler, Parsed};
+use crate::document::Node;
+
+const MAX_DEPTH: usize = 64;
+
+impl Assembler<'_> {
+    pub(super) fn metadata(&mut self, end: &str, at: &Cursor) -> Parsed {
+        let yaml = self.lines.until(end).ok_or_else(|| at.error(format!("expected {end}")))?;
+        self.list("", &[yaml.text, "\t", end].concat());
+        match read(yaml.text) {
+            Ok(document) => self.table.object.add_metadata(&document.to_message_pack()),
+            Err(error) => self.done.errors.push(yaml.locate(error)),
+        }
+        Ok(())
+    }
+}
+
+fn scalar(text: &str, is_plain: bool) -> Node {
+    // PAL's register numbers are followed by their names in brackets.
+    let digits = text
+        .split_once(" (")
+        .filter(|(_, name)| name.ends_with(')'))
+        .map_or(text, |(digits, _)| digits);
+    let number = digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
+    match (text, number) {
+        (_, Ok(number)) if is_plain || digits != text => Node::Number(number),
+        ("true" | "false", _) if is_plain => Node::Bool(text == "true"),
+        _ => text.to_owned().into(),
+    }
+}
+
+fn read(yaml: &str) -> Result<Node, SyntaxError> {
+    let error = |character: usize, message: String| {
+        let offset = yaml.char_indices().nth(character).map_or(yaml.len(), |(offset, _)| offset);
+        SyntaxError::new(offset..offset, message)
+    };
+    // The items of each list or map that is open, inside a list for the document itself.
+    let mut open = vec![Vec::new()];
+    for event in Parser::new_from_str(yaml) {
+        let (event, span) = event.map_err(|fault| {
+            error(fault.marker().index(), format!("invalid metadata: {}", fault.info()))
+        })?;
+        let node = match event {
+            Event::Scalar(text, style, _, tag) => scalar(
+                &text,
+                style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str"),
+            ),
+            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() < MAX_DEPTH => {
+                open.push(Vec::new());
+                continue;
+            }
+            Event::SequenceEnd => Node::List(open.pop().unwrap_or_default()),
+            Event::MappingEnd => {
+                let mut items = open.pop().unwrap_or_default().into_iter();
+                Node::Map(std::iter::from_fn(|| items.next().zip(items.next())).collect())
+            }
+            Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..) => {
+                return Err(error(
+                    span.start.index(),
+                    "metadata cannot have aliases, or be nested this deeply".into(),
+                ));
+            }
+            _ => continue,
+        };
+        open.last_mut().expect("every end has a start").push(node);
+    }
+    match <[Node; 1]>::try_from(open.swap_remove(0)) {
+        Ok([document @ Node::Map(_)]) => Ok(document),
+        _ => Err(error(0, "the metadata must be one YAML map".into())),
+    }
+}
