@@ -64,6 +64,8 @@ pub struct Budget {
     /// The end of each class's allowed registers, and how much it grows by.
     ends: [u16; Class::COUNT],
     steps: [u16; Class::COUNT],
+    /// The end of the VGPRs that allow as many waves as those first allowed.
+    free_end: u16,
     pub reserved: [Option<rgcn_isa::Operand>; Reserved::ALL.len()],
     /// What a caller relies on.
     pub preserved: RegSet,
@@ -110,6 +112,9 @@ impl Budget {
             256 + count.next_multiple_of(step) - withheld.vgprs,
             step,
         );
+        let waves =
+            function.target.waves_with_vgprs(count.into()).min(function.limits.waves.max(1).into());
+        self.free_end = 256 + function.target.vgprs_for_waves(waves) as u16 - withheld.vgprs;
     }
 
     fn open_sgprs(
@@ -178,6 +183,11 @@ impl Budget {
     /// How many registers the class can ever have.
     pub fn capacity(&self, class: Class) -> u32 {
         self.possible[class as usize].len() as u32
+    }
+
+    /// As [`grow`](Self::grow), but only if that costs no waves.
+    pub fn grow_freely(&mut self, class: Class) -> bool {
+        class == Class::Vector && self.ends[class as usize] < self.free_end && self.grow(class)
     }
 
     /// Allows one more step of registers, if there are any.

@@ -11,13 +11,13 @@ use rgcn_mir::{
 };
 
 use crate::registers::Class;
-use crate::value::{Groups, Position, Traits, Value, Values};
+use crate::value::{Groups, NEVER, Position, Traits, Value, Values};
 
 /// How many values of each class are live at once.
 pub type Demand = [u32; Class::COUNT];
 
-/// How many instructions an export, or a load whose result nobody wants, is likely to hold on to
-/// its registers for. Writing one sooner costs a wait.
+/// How many instructions an export is likely to hold on to its registers for. Writing one sooner
+/// costs a wait.
 const LINGER: Position = 24;
 
 /// The operands of an image instruction that come before its addresses.
@@ -65,9 +65,9 @@ pub struct Survey {
     /// Lane masks that are wanted in `vcc`.
     pub masks: Vec<Range<u32>>,
 
-    /// The head of the block in which each value is live at this point of the walk, plus one.
-    live_in_block: Vec<Position>,
-    stamp: Position,
+    /// The last use of each value that the walk has met. It is live if that is in this block.
+    next_uses: Vec<Position>,
+    block_end: Position,
     live: Demand,
     /// Where the run of loads that the walk is in ends.
     clause_end: Option<Position>,
@@ -119,8 +119,8 @@ impl Survey {
         self.addends.clear();
         self.pins.clear();
         self.masks.clear();
-        self.live_in_block.clear();
-        self.live_in_block.resize(function.banks.len(), 0);
+        self.next_uses.clear();
+        self.next_uses.resize(function.banks.len(), NEVER);
     }
 
     fn block(
@@ -131,10 +131,10 @@ impl Survey {
         id: BlockId,
     ) {
         let (head, end) = (self.head(id), self.end(id));
-        self.stamp = head + 1;
+        self.block_end = end;
         self.live = Demand::default();
         self.clause_end = None;
-        liveness.for_each_live_out(function, id, |reg| self.make_live(values, reg, end));
+        liveness.for_each_live_out(function, id, |reg| self.make_live(values, reg, end, end));
 
         let Function { blocks, operands, target, .. } = function;
         let block = &blocks[id];
@@ -207,7 +207,8 @@ impl Survey {
             operands[defs.start].flags |= OperandFlags::EARLY;
         }
         let is_load = inst.op().is_some_and(|op| op.is(Props::LOADS));
-        let dead_until = position + if is_load { LINGER } else { 1 };
+        let dead_until =
+            if is_load { self.note_arrival(&operands[defs.clone()], values) } else { position + 1 };
 
         let after = self.live;
         let (def_flags, dead) =
@@ -222,20 +223,22 @@ impl Survey {
         let mut flags = def_flags;
         for operand in &mut operands[uses.clone()] {
             if let Some(reg) = operand.as_reg() {
-                operand
-                    .flags
-                    .set(OperandFlags::LAST, self.live_in_block[reg.index()] != self.stamp);
+                operand.flags.set(OperandFlags::LAST, self.next_uses[reg.index()] > self.block_end);
             }
             flags |= operand.flags;
         }
         for reg in operands[uses].iter().filter_map(|operand| operand.as_reg()) {
-            self.make_live(values, reg, held_until);
+            self.make_live(values, reg, position, held_until);
         }
         if is_early {
             during = std::array::from_fn(|class| during[class] + self.live[class] - through[class]);
         }
+        let mut before = self.live;
+        if flags.contains(OperandFlags::JOINED) {
+            before[Class::Vector as usize] += repeated_vgprs(&operands[inst.use_range()], values);
+        }
         raise(peak, during);
-        raise(peak, self.live);
+        raise(peak, before);
 
         if flags.intersects(!OperandFlags::LAST) {
             self.note_constraints(inst, operands, values, position);
@@ -251,8 +254,8 @@ impl Survey {
     }
 
     #[inline]
-    fn make_live(&mut self, values: &mut Values, reg: Reg, until: Position) {
-        if std::mem::replace(&mut self.live_in_block[reg.index()], self.stamp) != self.stamp {
+    fn make_live(&mut self, values: &mut Values, reg: Reg, position: Position, until: Position) {
+        if std::mem::replace(&mut self.next_uses[reg.index()], position) > self.block_end {
             let value = &mut values[reg];
             self.live[value.class as usize] += 1;
             value.end = value.end.max(until);
@@ -273,7 +276,7 @@ impl Survey {
         for def in defs {
             let Some(reg) = def.as_reg() else { continue };
             let value = &mut values[reg];
-            let is_live = self.live_in_block[reg.index()] == self.stamp;
+            let is_live = self.next_uses[reg.index()] <= self.block_end;
             def.flags.set(OperandFlags::LAST, !is_live);
             flags |= def.flags;
             if is_live {
@@ -285,6 +288,15 @@ impl Survey {
             (value.start, value.web_start, value.until) = (position, position, value.end);
         }
         (flags, dead)
+    }
+
+    /// Finds where the results of a load are first needed, by when all of them have arrived.
+    fn note_arrival(&self, results: &[Operand], values: &mut Values) -> Position {
+        let results = results.iter().filter_map(|result| result.as_reg());
+        let arrival =
+            results.clone().map(|reg| self.next_uses[reg.index()]).fold(self.block_end, Ord::min);
+        results.for_each(|reg| values[reg].arrival = arrival);
+        arrival
     }
 
     fn note_copy(&mut self, inst: &Inst, operands: &[Operand], values: &mut Values) {
@@ -373,6 +385,21 @@ impl Survey {
 #[inline]
 pub fn is_multiply_add(op: Op) -> bool {
     matches!(op, Op::VMadF32 | Op::VFmaF32 | Op::VFmaF16 | Op::VMadLegacyF32 | Op::VFmaLegacyF32)
+}
+
+/// How many copies a value's coming twice in a tuple takes.
+fn repeated_vgprs(uses: &[Operand], values: &Values) -> u32 {
+    let is_vector =
+        |member: &Operand| member.as_reg().is_some_and(|reg| values[reg].class == Class::Vector);
+    let repeats = |tuple: &[Operand]| {
+        (1..tuple.len())
+            .filter(|&at| {
+                is_vector(&tuple[at])
+                    && tuple[..at].iter().any(|earlier| earlier.same_as(tuple[at]))
+            })
+            .count()
+    };
+    Operand::groups(uses).map(repeats).sum::<usize>() as u32
 }
 
 fn narrow(range: Range<usize>) -> Range<u32> {

@@ -41,6 +41,8 @@ pub struct Value {
     pub end: Position,
     /// The end of the last value that would like to inherit its register.
     pub until: Position,
+    /// For the result of a load, its first use: moving it sooner would wait for the load.
+    pub arrival: Position,
     pub literal: u32,
     /// A step towards the value that stands for its web: those that want one register.
     pub parent: Reg,
@@ -56,7 +58,7 @@ pub struct Value {
     pub traits: Traits,
 }
 
-const _: () = assert!(size_of::<Value>() == 32);
+const _: () = assert!(size_of::<Value>() == 36);
 
 pub type Values = PrimaryMap<Reg, Value>;
 
@@ -67,6 +69,7 @@ impl Value {
             start: 0,
             end: 0,
             until: 0,
+            arrival: 0,
             literal: 0,
             parent: reg,
             web_start: 0,

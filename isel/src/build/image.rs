@@ -13,7 +13,8 @@ use super::{Builder, Result, atomics};
 use crate::dag::{NodeId, Nodes, Output, Place, Template};
 use crate::expand::Width;
 
-const DEFAULT_NSA_THRESHOLD: u32 = 3;
+/// From two addresses on, the longer encoding costs less than the copies that it saves.
+const DEFAULT_NSA_THRESHOLD: u32 = 2;
 
 const PARTS: [(Modifiers, ImageParts); 9] = [
     (Modifiers::COMPARE, ImageParts::C),

@@ -26,6 +26,9 @@ pub struct Shortage {
     pub source: u32,
 }
 
+/// What it costs to wait for a load early, in quarters of a copy.
+const STALL: u32 = 40;
+
 type Outcome<T = ()> = Result<T, Class>;
 
 /// What assignment keeps between functions.
@@ -263,6 +266,12 @@ impl<'a> Assigner<'a> {
     #[inline]
     fn free(&self, class: Class) -> RegSet {
         *self.budget.allowed(class) - self.occupied
+    }
+
+    /// Quarters of a copy that moving the value in an occupied register costs beyond the copy.
+    #[inline]
+    fn stall_cost(&self, location: Location) -> u32 {
+        if self.values[self.buffers.holders[location]].arrival > self.now { STALL } else { 0 }
     }
 
     /// The best of `choices` for a value that would like to stay until `until`: the lowest that

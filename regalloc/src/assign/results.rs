@@ -93,6 +93,7 @@ impl Assigner<'_> {
             && value.start != self.survey.head(self.block)
             && self.budget.allowed(value.class).contains(value.home)
             && squatter.start != self.now
+            && squatter.arrival <= self.now
             && !(squatter.is(Traits::PLANNED) && squatter.home == value.home)
             && squatter.end > value.end
     }
@@ -201,7 +202,9 @@ impl Assigner<'_> {
         }
         loop {
             match self.cheapest_base(group.clone(), class, around) {
-                Some(base) => return Ok(base),
+                // Two copies are worth more than VGPRs that cost no waves.
+                Some((8.., _)) if self.budget.grow_freely(class) => {}
+                Some((_, base)) => return Ok(base),
                 None if self.budget.grow(class) => {}
                 None => return Err(class),
             }
@@ -236,16 +239,17 @@ impl Assigner<'_> {
         group: Range<usize>,
         class: Class,
         around: Surroundings,
-    ) -> Option<Location> {
+    ) -> Option<(u32, Location)> {
         let members = &self.function.operands[group];
         let alignment = class.alignment(members.len());
         let possible = *self.budget.allowed(class) - around.barred;
         // In quarters of a copy.
         let slot_cost = |reg: Option<Reg>, location: Location| {
             let eviction = match self.occupied.contains(location) {
-                true if self.locked.contains(location) => 6,
+                true if self.locked.contains(location) => 6 + self.stall_cost(location),
                 true => {
-                    4 + u32::from(self.values[self.buffers.holders[location]].is(Traits::PLANNED))
+                    4 + self.stall_cost(location)
+                        + u32::from(self.values[self.buffers.holders[location]].is(Traits::PLANNED))
                 }
                 false => u32::from(self.buffers.resting_until[location] > self.now),
             };
@@ -271,7 +275,7 @@ impl Assigner<'_> {
             });
             best = cost.map(|cost| (cost, base)).or(best);
         }
-        best.map(|(_, base)| base)
+        best
     }
 
     /// Moves the values in a window elsewhere before the instruction, which can still read them

@@ -240,6 +240,7 @@ impl Assigner<'_> {
                 best = cost.map(|cost| (cost, base)).or(best);
             }
             match best {
+                Some((super::STALL.., _)) if self.budget.grow_freely(class) => {}
                 Some((_, base)) => return Ok(base),
                 None if self.budget.grow(class) => {}
                 None => return Err(class),
@@ -272,8 +273,8 @@ impl Assigner<'_> {
             return None;
         }
         Some(match self.occupied.contains(location) {
-            true => 9,
-            false => 4 + u32::from(self.buffers.resting_until[location] > self.now),
+            true => 9 + self.stall_cost(location),
+            false => 4 + 2 * u32::from(self.buffers.resting_until[location] > self.now),
         })
     }
 

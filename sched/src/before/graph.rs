@@ -39,6 +39,8 @@ pub struct Node {
     pub cost: u16,
     pub latency: u16,
     pub unit: Unit,
+    /// Whether it only sets `m0`, from nothing in its region.
+    pub is_preamble: bool,
 }
 
 /// Something that a node has to come after, or a value that it reads, or both.
@@ -120,7 +122,8 @@ pub struct Graph {
     pub profile: Vec<Pressure>,
     /// The most that is live at walls and at the ends of regions, which no order changes.
     pub fixed_peak: Pressure,
-    pub vector_loads: u32,
+    /// The most registers of each bank that one load defines.
+    pub widest_results: Pressure,
 
     values: Vec<ValueUse>,
     resources: [Resource; RESOURCES],
@@ -141,7 +144,7 @@ impl Graph {
         self.values.resize(function.banks.len(), ValueUse::default());
         self.seen.clear();
         self.seen.resize(function.banks.len(), 0);
-        (self.walk, self.fixed_peak, self.vector_loads) = (0, Pressure::NONE, 0);
+        (self.walk, self.fixed_peak, self.widest_results) = (0, Pressure::NONE, Pressure::NONE);
 
         for (id, _) in function.blocks.iter().filter(|(_, block)| !block.wave_only) {
             self.add_nodes(function, id);
@@ -263,7 +266,10 @@ impl Graph {
         if reads | writes != 0 {
             depth = depth.max(self.add_order_links(id, reads, writes));
         }
-        self.vector_loads += u32::from(unit == Unit::VectorMemory);
+        let is_preamble = writes == M0
+            && insts.len() == 1
+            && insts[0].def_count == 1
+            && self.links[first_link as usize..].iter().all(|link| link.from == OUTSIDE);
         self.nodes.push(Node {
             first_inst: first_inst as u32,
             inst_count: insts.len() as u32,
@@ -276,6 +282,7 @@ impl Graph {
             cost,
             latency,
             unit,
+            is_preamble,
         });
     }
 
@@ -320,7 +327,11 @@ impl Graph {
             let mut region = Region { block, first, end, live_out: live, peak: live };
             for id in (first..end).rev() {
                 let change = self.measure_node(function, insts, id, end);
-                let during = (live + self.nodes[id as usize].dead_results).max(live + change);
+                let node = &self.nodes[id as usize];
+                let during = (live + node.dead_results).max(live + change);
+                if node.unit != Unit::Alu && node.inst_count == 1 {
+                    self.widest_results = self.widest_results.max(node.results + node.dead_results);
+                }
                 self.profile[id as usize] = during;
                 region.peak = region.peak.max(during);
                 live += change;

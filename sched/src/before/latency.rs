@@ -98,6 +98,10 @@ impl LatencyPass {
         let (first, live, outside) = (region.first, region.live_out, range.len());
         Walk { pass: self, graph, first, limit, live, clock: 0, outside, lacks_sgprs: false }.run();
         self.placed.reverse();
+        // Setting `m0` first frees the argument that it is set from, which is often in the way.
+        if let Some(at) = self.placed.iter().position(|&id| graph.nodes[id as usize].is_preamble) {
+            self.placed[..=at].rotate_right(1);
+        }
         graph.order[range].copy_from_slice(&self.placed);
     }
 }

@@ -21,6 +21,7 @@ use pressure::PressurePass;
 pub struct Scheduler {
     graph: Graph,
     pressure: PressurePass,
+    allowance: occupancy::Allowance,
     latency: LatencyPass,
     by_peak: Vec<usize>,
     insts: Vec<Inst>,
@@ -30,7 +31,7 @@ impl Scheduler {
     pub fn run(&mut self, function: &mut Function, liveness: &Liveness) {
         self.graph.build(function, liveness);
         let needed = self.lower_pressure(function);
-        let limit = occupancy::allowance(function, needed, self.graph.vector_loads);
+        let limit = self.allowance.choose(function, &self.graph, needed);
         for index in 0..self.graph.regions.len() {
             let region = self.graph.regions[index];
             self.latency.run(&mut self.graph, &region, limit);

@@ -1,9 +1,24 @@
 //! How many registers a function may spend on hiding latency.
+//!
+//! More registers let more loads be in flight at once, and allow fewer waves. Each possible count
+//! is priced by a rough estimate of one wave's cycles, and by what it takes from the other waves.
 
 use rgcn_mir::{Function, Pressure};
 
+use super::graph::{Graph, Region, Unit};
+
 /// SGPRs that alignment, copies and reserved masks are likely to take.
 const SGPR_MARGIN: i32 = 8;
+
+/// A load in flight also holds addresses, and its neighbours do not all start at the best time.
+const LOAD_OVERHEAD: f32 = 1.6;
+
+/// The powers with which more VGPRs, and the fewer waves that they may mean, count against fewer
+/// cycles. VGPRs have a price even where they cost no waves: other shaders share the file.
+const PRICE_OF_VGPRS: f32 = 0.3;
+const PRICE_OF_WAVES: f32 = 0.7;
+
+const MOST_EXTRA_VGPRS: i32 = 48;
 
 fn waves(function: &Function, vgprs: i32) -> u32 {
     function.target.waves_with_vgprs(vgprs as u32).min(function.limits.waves.max(1).into())
@@ -26,15 +41,94 @@ pub fn free_of_charge(function: &Function, needed: Pressure) -> Pressure {
     Pressure { sgprs: sgprs_for(function, waves(function, vgprs)), vgprs }
 }
 
-/// The pressure to schedule for, given the least that the function can do with.
-pub fn allowance(function: &Function, needed: Pressure, vector_loads: u32) -> Pressure {
-    let target = &function.target;
-    let least = round_up(function, needed.vgprs);
-    let wanted = round_up(function, needed.vgprs + (2 + 2 * vector_loads as i32).min(16));
-    let ceiling = target.vgprs_for_waves(waves(function, least)) as i32;
-    let vgprs = wanted.min(ceiling).max(least);
-    let extras = target.extra_sgprs(true, false);
-    let waves = waves(function, vgprs)
-        .min(target.waves_with_sgprs((needed.sgprs + SGPR_MARGIN) as u32 + extras));
-    Pressure { sgprs: sgprs_for(function, waves), vgprs }
+/// What a region's time depends on.
+struct Workload {
+    /// How often it is likely to run.
+    trips: f32,
+    issue_cycles: f32,
+    /// The wait that its longest chain of loads takes in any case.
+    least_wait: f32,
+    /// Each load's latency times its VGPRs. Divided by the VGPRs to spare, this is the wait.
+    register_cycles: f32,
+    /// The VGPRs that are typically in use besides those of loads.
+    base: f32,
+}
+
+impl Workload {
+    fn of(function: &Function, graph: &Graph, region: &Region) -> Self {
+        let (mut issue_cycles, mut least_wait, mut register_cycles, mut base) = (0, 0, 0.0, 0.0);
+        for (&id, pressure) in
+            graph.order[region.nodes()].iter().zip(&graph.profile[region.nodes()])
+        {
+            let node = &graph.nodes[id as usize];
+            issue_cycles += u32::from(node.cost);
+            if matches!(node.unit, Unit::VectorMemory | Unit::Lds) {
+                let weight = f32::from(node.latency) * node.results.vgprs as f32;
+                least_wait = least_wait.max(node.depth + u32::from(node.latency));
+                register_cycles += weight;
+                base += weight * (pressure.vgprs - node.results.vgprs) as f32;
+            }
+        }
+        Self {
+            trips: (1 << (3 * function.blocks[region.block].loop_depth.min(3))) as f32,
+            issue_cycles: issue_cycles as f32,
+            least_wait: least_wait as f32,
+            register_cycles,
+            base: base / register_cycles.max(1.0),
+        }
+    }
+
+    fn cycles(&self, vgprs: i32) -> f32 {
+        let wait = self.register_cycles * LOAD_OVERHEAD / (vgprs as f32 - self.base).max(1.0);
+        self.trips * (self.issue_cycles + wait.max(self.least_wait))
+    }
+}
+
+#[derive(Default)]
+pub struct Allowance {
+    workloads: Vec<Workload>,
+}
+
+impl Allowance {
+    /// The pressure to schedule for, given the least that the function can do with.
+    pub fn choose(&mut self, function: &Function, graph: &Graph, needed: Pressure) -> Pressure {
+        let vgprs = self.vgprs(function, graph, needed.vgprs);
+        let extras = function.target.extra_sgprs(true, false);
+        let by_sgprs =
+            function.target.waves_with_sgprs((needed.sgprs + SGPR_MARGIN) as u32 + extras);
+        let sgprs = sgprs_for(function, waves(function, vgprs).min(by_sgprs));
+        // Wide results need adjacent registers, which a full file does not have.
+        let gaps = graph.widest_results;
+        Pressure {
+            sgprs: sgprs - gaps.sgprs,
+            vgprs: (vgprs - gaps.vgprs / 3).max(needed.vgprs.min(vgprs)),
+        }
+    }
+
+    fn vgprs(&mut self, function: &Function, graph: &Graph, needed: i32) -> i32 {
+        self.workloads.clear();
+        let mut fixed_cycles = 1.0;
+        for region in &graph.regions {
+            let workload = Workload::of(function, graph, region);
+            if workload.register_cycles == 0.0 {
+                fixed_cycles += workload.cycles(0);
+            } else {
+                self.workloads.push(workload);
+            }
+        }
+
+        let price = |vgprs: i32| {
+            let cycles = fixed_cycles
+                + self.workloads.iter().map(|workload| workload.cycles(vgprs)).sum::<f32>();
+            cycles * (vgprs as f32).powf(PRICE_OF_VGPRS)
+                / (waves(function, vgprs) as f32).powf(PRICE_OF_WAVES)
+        };
+        let least = round_up(function, needed);
+        let most = (least + MOST_EXTRA_VGPRS).min(function.limits.vgprs.into());
+        let counts = (least..=most).step_by(function.target.vgpr_step() as usize);
+        counts
+            .map(|vgprs| (price(vgprs), vgprs))
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(least, |(_, vgprs)| vgprs)
+    }
 }

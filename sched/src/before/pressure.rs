@@ -35,9 +35,7 @@ impl PressurePass {
     pub fn run(&mut self, graph: &mut Graph, region: &Region) -> Pressure {
         self.raise(graph, region);
         let peak = self.sink(graph, region);
-        let helps = peak.vgprs < region.peak.vgprs
-            || (peak.vgprs == region.peak.vgprs && peak.sgprs < region.peak.sgprs);
-        if !helps {
+        if (peak.vgprs, peak.sgprs) >= (region.peak.vgprs, region.peak.sgprs) {
             return region.peak;
         }
         self.order.reverse();
