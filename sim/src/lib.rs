@@ -5,6 +5,7 @@
 //! compiler that it judges.
 
 mod dispatch;
+pub mod generate;
 mod interp;
 mod launch;
 pub mod machine;

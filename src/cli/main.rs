@@ -8,6 +8,7 @@ mod diff;
 mod disassemble;
 mod files;
 mod flags;
+mod fuzz;
 mod run;
 mod sandbox;
 mod stats;
@@ -53,6 +54,8 @@ enum Command {
     Run(run::Arguments),
     /// Compare compiled code with its IR, by running both on invented inputs
     Verify(verify::Arguments),
+    /// Verify generated programs, and shrink those that fail
+    Fuzz(fuzz::Arguments),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -97,6 +100,7 @@ fn run(cli: Cli) -> anyhow::Result<Status> {
         Some(Command::Verify(arguments)) => verify::run(&arguments),
         Some(Command::As(arguments)) => assemble::run(&arguments),
         Some(Command::Dis(arguments)) => disassemble::run(&arguments),
+        Some(Command::Fuzz(arguments)) => fuzz::run(&arguments),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rgcn", &mut script);

@@ -35,11 +35,20 @@ pub struct Options {
     pub trace: bool,
     /// How many inputs are compared at least. More are tried while they reach new blocks.
     pub trials: usize,
+    /// How many inputs are tried at most.
+    pub attempts: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { seed: 0, strictness: Strictness::All, contracts: false, trace: false, trials: 4 }
+        Options {
+            seed: 0,
+            strictness: Strictness::All,
+            contracts: false,
+            trace: false,
+            trials: 4,
+            attempts: 400,
+        }
     }
 }
 
@@ -192,8 +201,6 @@ impl Verifier<'_> {
 }
 
 impl Subject<'_> {
-    const MOST_ATTEMPTS: usize = 400;
-
     /// Tries inputs until enough have been compared and no more blocks are being reached.
     fn search(
         &self,
@@ -207,17 +214,17 @@ impl Subject<'_> {
         let (mut budget, mut spent) = (60_000 + 20 * function.value_count() as u64, 0);
         let effort = budget * options.trials as u64;
 
-        for attempt in 0..Self::MOST_ATTEMPTS.max(4 * options.trials) {
+        for attempt in 0..options.attempts {
             let is_enough = report.trials >= options.trials && search.is_exhausted();
             let missing = (report.blocks - report.blocks_run) as u64;
             let allowance = if report.trials == 0 {
                 10 * effort
             } else {
-                effort + effort * missing.min(120) / 12
+                effort + effort * missing.min(120) / 6
             };
             if is_enough
                 || spent > allowance
-                || (attempt >= 32 && report.trials == 0 && missing == 0)
+                || (attempt >= 100 && report.trials == 0 && missing == 0)
             {
                 break;
             }
