@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use rgcn_isa::{CompareType, Condition, Op, Target};
 use rgcn_mir::{Input, Lanes, Route, Step};
 
-use crate::dag::{Dag, Exit, Flags, Kind, NodeId, Output, Place, Space, Ty};
+use crate::dag::{Dag, Exit, Flags, Kind, Node, NodeId, Output, Place, Space, Ty};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
@@ -27,6 +27,16 @@ pub struct Facts {
     pub lanes: Lanes,
 }
 
+impl Facts {
+    #[inline]
+    fn add_use(&mut self, may_fuse: bool) {
+        self.uses = self.uses.saturating_add(1);
+        self.outlives_fusion |= !may_fuse;
+    }
+}
+
+const EFFECT_USES: u8 = 2;
+
 #[derive(Default)]
 pub struct Analysis {
     facts: Vec<Facts>,
@@ -39,6 +49,10 @@ pub struct Analysis {
     pub has_quads: bool,
     /// Whether a switch of mode or a kill changes `exec` in the middle of some block.
     pub lanes_change_within_blocks: bool,
+    /// The nodes that need other lanes than the active ones, or change which those are.
+    lane_nodes: Vec<NodeId>,
+    /// The phis and escapes, whose class depends on the route or on later nodes.
+    joins: Vec<u32>,
     worklist: Vec<NodeId>,
 }
 
@@ -66,73 +80,80 @@ impl Analysis {
         self.block_starts[block as usize] as usize..self.block_starts[block as usize + 1] as usize
     }
 
+    /// Arguments come before their users, so one walk backwards finds nearly all that is used.
     fn count_uses(&mut self, dag: &Dag) {
+        self.block_starts.clear();
+        self.block_starts.resize(dag.blocks.len() + 1, 0);
+        self.lane_nodes.clear();
         for block in &dag.blocks {
             match &block.exit {
-                Exit::Branch(condition, _) => self.add_use(*condition, false),
+                Exit::Branch(condition, _) => self.facts[condition.index()].add_use(false),
                 Exit::Return(values) => {
-                    values.iter().for_each(|value| self.add_use(value.0, false))
+                    values.iter().for_each(|value| self.facts[value.0.index()].add_use(false))
                 }
                 _ => {}
             }
         }
-        for (id, _) in dag.nodes.iter().filter(|(_, node)| node.flags.contains(Flags::EFFECT)) {
-            if self[id].uses == 0 {
-                self.worklist.push(id);
-            }
-            // Keeps it from being queued twice, and from ever seeming to have a single use.
-            self.facts[id.index()].uses = self[id].uses.saturating_add(2);
-        }
 
-        while let Some(id) = self.worklist.pop() {
-            let user = &dag[id];
-            for &arg in dag.args(id) {
-                self.add_use(
-                    arg,
-                    matches!(user.kind, Kind::FAdd | Kind::FNeg) && user.block == dag[arg].block,
-                );
+        for (reached, node) in dag.nodes.iter().rev() {
+            let facts = &mut self.facts[reached.index()];
+            if node.flags.contains(Flags::EFFECT) {
+                // So that it never seems to have a single use.
+                facts.uses = facts.uses.saturating_add(EFFECT_USES);
+            }
+            let mut next = (facts.uses > 0).then_some(reached);
+            while let Some(id) = next {
+                self.use_args(dag, id, reached);
+                next = self.worklist.pop();
             }
         }
     }
 
-    #[inline]
-    fn add_use(&mut self, id: NodeId, may_fuse: bool) {
-        let facts = &mut self.facts[id.index()];
-        if facts.uses == 0 {
-            self.worklist.push(id);
+    /// Queues any argument that the walk, which has got to `reached`, took to be unused.
+    #[inline(always)]
+    fn use_args(&mut self, dag: &Dag, id: NodeId, reached: NodeId) {
+        let user = &dag[id];
+        match user.kind {
+            Kind::Const(_) => return,
+            Kind::Machine(index)
+                if matches!(dag.templates[index as usize].lanes, Lanes::Any | Lanes::Exact) => {}
+            Kind::Machine(_)
+            | Kind::Kill
+            | Kind::Demote
+            | Kind::Quads
+            | Kind::Strict(_)
+            | Kind::SetInactive => self.lane_nodes.push(id),
+            _ => {}
         }
-        facts.uses = facts.uses.saturating_add(1);
-        facts.outlives_fusion |= !may_fuse;
+        self.block_starts[user.block as usize] += 1;
+        let is_sum = matches!(user.kind, Kind::FAdd | Kind::FNeg);
+        for &arg in dag.args(id) {
+            let facts = &mut self.facts[arg.index()];
+            if facts.uses == 0 && arg > reached {
+                self.worklist.push(arg);
+            }
+            facts.add_use(is_sum && user.block == dag[arg].block);
+        }
     }
 
     /// Whether anything reads the result of a node that has an effect.
     pub fn is_read(&self, id: NodeId) -> bool {
-        self[id].uses > 2
+        self[id].uses > EFFECT_USES
     }
 
     fn sort_into_blocks(&mut self, dag: &Dag) {
-        let facts = &self.facts;
-        let live = || {
-            dag.nodes.iter().filter(|(id, node)| {
-                facts[id.index()].uses > 0 && !matches!(node.kind, Kind::Const(_))
-            })
-        };
         let starts = &mut self.block_starts;
-        starts.clear();
-        starts.resize(dag.blocks.len() + 1, 0);
-        for (_, node) in live() {
-            starts[node.block as usize] += 1;
-        }
         for block in 1..starts.len() {
             starts[block] += starts[block - 1];
         }
-
         self.order.clear();
         self.order.resize(starts[dag.blocks.len()] as usize, NodeId::UNDEF);
-        for (id, node) in live().rev() {
-            let start = &mut starts[node.block as usize];
-            *start -= 1;
-            self.order[*start as usize] = id;
+        for ((id, node), facts) in dag.nodes.iter().zip(&self.facts).rev() {
+            if facts.uses > 0 && !matches!(node.kind, Kind::Const(_)) {
+                let start = &mut starts[node.block as usize];
+                *start -= 1;
+                self.order[*start as usize] = id;
+            }
         }
     }
 
@@ -149,40 +170,59 @@ impl Analysis {
             loop_end: block.loop_end,
         }));
 
-        let mut first_stale = 0;
-        while first_stale < self.order.len() {
+        self.joins.clear();
+        for position in 0..self.order.len() {
+            let id = self.order[position];
+            self.facts[id.index()].class = self.class_of(dag, id);
+            if matches!(dag[id].kind, Kind::Phi | Kind::Escape(_)) {
+                self.joins.push(position as u32);
+            }
+        }
+
+        loop {
+            self.follow_branches(dag);
+            let is_stale = |&position: &usize| {
+                let id = self.order[position];
+                self.class_of(dag, id) > self[id].class
+            };
+            let Some(first_stale) =
+                self.joins.iter().map(|&position| position as usize).find(is_stale)
+            else {
+                return;
+            };
             for position in first_stale..self.order.len() {
                 let id = self.order[position];
-                self.facts[id.index()].class = self.class_of(dag, id).max(self[id].class);
-            }
-
-            let mut branches_changed = false;
-            for (index, block) in dag.blocks.iter().enumerate() {
-                if let Exit::Branch(condition, _) = block.exit {
-                    let divergent = self[condition].class == Class::Divergent;
-                    branches_changed |= divergent != self.route.steps[index].divergent;
-                    self.route.steps[index].divergent = divergent;
+                if self[id].class != Class::Divergent {
+                    self.facts[id.index()].class = self.class_of(dag, id).max(self[id].class);
                 }
             }
-            if branches_changed {
-                self.route.plan();
-            }
-            if dag.blocks.len() == 1 {
-                return;
-            }
-
-            let is_stale = |&id: &NodeId| {
-                matches!(dag[id].kind, Kind::Phi | Kind::Escape(_))
-                    && self.class_of(dag, id) > self[id].class
-            };
-            first_stale = self.order.iter().position(is_stale).unwrap_or(self.order.len());
         }
     }
 
-    #[inline]
+    fn follow_branches(&mut self, dag: &Dag) {
+        let mut has_changed = false;
+        for (block, step) in dag.blocks.iter().zip(&mut self.route.steps) {
+            if let Exit::Branch(condition, _) = block.exit {
+                let divergent = self.facts[condition.index()].class == Class::Divergent;
+                has_changed |= divergent != std::mem::replace(&mut step.divergent, divergent);
+            }
+        }
+        if has_changed {
+            self.route.plan();
+        }
+    }
+
+    #[inline(always)]
     fn class_of(&self, dag: &Dag, id: NodeId) -> Class {
         let node = &dag[id];
-        let of_args = dag.args(id).iter().map(|&arg| self[arg].class).max().unwrap_or_default();
+        let of_args = match node.arity {
+            Node::POOLED => {
+                dag.args(id).iter().fold(Class::Scalar, |class, &arg| class.max(self[arg].class))
+            }
+            _ => {
+                self[node.args[0]].class.max(self[node.args[1]].class).max(self[node.args[2]].class)
+            }
+        };
         let on_vector_unit = of_args.max(Class::Uniform);
         let scalar_if = |is_possible: bool| if is_possible { of_args } else { on_vector_unit };
         let target = &dag.target;
@@ -232,8 +272,9 @@ impl Analysis {
 
     fn mark_lanes(&mut self, dag: &Dag) {
         let mut has_killed = false;
-        for position in 0..self.order.len() {
-            let id = self.order[position];
+        self.lane_nodes.sort_unstable();
+        for position in 0..self.lane_nodes.len() {
+            let id = self.lane_nodes[position];
             match dag[id].kind {
                 Kind::Kill | Kind::Demote => {
                     has_killed |= dag[id].kind == Kind::Kill;

@@ -30,6 +30,11 @@ impl Valu {
     pub const DST_HIGH: u8 = 8;
 
     #[inline]
+    pub const fn to_bits(self) -> u16 {
+        self.0
+    }
+
+    #[inline]
     const fn field(self, shift: u32, mask: u8) -> u8 {
         (self.0 >> shift) as u8 & mask
     }

@@ -132,8 +132,7 @@ impl Builder<'_> {
             is_load && self.function[value].flags.contains(ir::Flags::INVARIANT);
         let (ty, data) = self.plain_data(value, is_load)?;
         if is_load {
-            let parts = self.load_value(pointer, ty)?;
-            return self.define_parts(value, &parts);
+            return self.define_loaded(value, pointer);
         }
         let pointer = self.fold_offset(pointer);
         self.store_bytes(pointer, self.types.store_size(ty) as u32, &data);
@@ -147,8 +146,7 @@ impl Builder<'_> {
         pointer.access.cache =
             if self.target.since(Generation::Gfx8) { policy - Cache::SLC } else { Cache::empty() };
         pointer.access.invariant = true;
-        let parts = self.load_value(pointer, self.function.ty(value))?;
-        self.define_parts(value, &parts)
+        self.define_loaded(value, pointer)
     }
 
     fn plain_access(&mut self, value: Value, site: Site, is_load: bool) -> Result {

@@ -16,6 +16,9 @@ impl Builder<'_> {
                 let parts = self.unpack(to, &dwords)?;
                 self.define_parts(value, &parts)
             }
+            CastOp::Bitcast | CastOp::PtrToInt | CastOp::IntToPtr if from_width == to_width => {
+                self.define_alias(value, self.function.operands(value)[0])
+            }
             CastOp::Bitcast
             | CastOp::Trunc
             | CastOp::ZExt

@@ -18,6 +18,7 @@ impl Builder<'_> {
             }
             self.dag.blocks[top as usize].in_scope = false;
             self.buffers.scope.pop();
+            self.has_left_loop |= !loop_goes_on;
         }
         self.buffers.scope.push(position);
         self.history.start_block();

@@ -156,8 +156,10 @@ impl Builder<'_> {
 
     fn single_instruction(&mut self, value: Value, op: Op) -> Result {
         let count = self.require(op)?.uses().len();
-        let args =
-            (0..count).map(|index| self.packed_operand(value, index)).collect::<Result<Nodes>>()?;
+        let mut args = Nodes::new();
+        for index in 0..count {
+            args.push(self.packed_operand(value, index)?);
+        }
         let clamps = self.function.operands(value).len() > count
             && self.function.immediate(value, count) != 0;
         // From gfx11 these take the signedness of each source from its `neg` bit.

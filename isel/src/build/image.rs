@@ -216,6 +216,12 @@ impl Builder<'_> {
         result: NodeId,
         has_status: bool,
     ) -> Result {
+        if !has_status
+            && self.types.scalar_bits(ty) == 32
+            && self.types.lanes(ty) == self.dag[result].dwords.into()
+        {
+            return self.define_packed(value, result);
+        }
         let mut dwords = self.dag.dwords(result);
         let status = if has_status { dwords.pop() } else { None };
         dwords.resize(8, NodeId::UNDEF);

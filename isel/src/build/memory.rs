@@ -190,19 +190,26 @@ impl Builder<'_> {
             } else {
                 &mut pointer.offset
             };
-            let (safe, loose) = (
-                self.dag.split_constant(*address, Flags::NO_UNSIGNED_WRAP),
-                self.dag.split_constant(*address, Flags::NONE),
-            );
-            let (rest, constant) = if self.base_may_be_negative(space) { loose } else { safe };
+            let needed = if self.base_may_be_negative(space) {
+                Flags::NONE
+            } else {
+                Flags::NO_UNSIGNED_WRAP
+            };
+            let (rest, constant) = self.dag.split_constant(*address, needed);
             let kept = match constant {
                 0x4000_0000.. => 0,
                 _ if space == Space::ConstantBuffer || rest == NodeId::ZERO => constant,
                 _ => immediate_part(constant.into(), &range) as u32,
             };
-            pointer.access.offset_is_safe = safe.1 == constant;
+            pointer.access.offset_is_safe = space == Space::ConstantBuffer
+                && (rest == NodeId::ZERO
+                    || self.dag.split_constant(*address, Flags::NO_UNSIGNED_WRAP).1 == constant);
             if kept != 0 {
-                *address = self.dag.int_imm(Kind::Add, rest, constant - kept);
+                *address = if constant == kept {
+                    rest
+                } else {
+                    self.dag.int_imm(Kind::Add, rest, constant - kept)
+                };
             }
             (kept as i32, *address)
         };
@@ -408,18 +415,33 @@ impl Builder<'_> {
         Ok(parts)
     }
 
+    /// Defines a value as what is at a place in memory.
+    pub(super) fn define_loaded(&mut self, value: Value, pointer: Pointer) -> Result {
+        let ty = self.function.ty(value);
+        let bytes = self.types.bits(ty) / 8;
+        if self.types.scalar_bits(ty) == 32 && bytes <= MAX_BYTES && pointer.access.align >= 4 {
+            // One node, which stays whole unless it is taken apart.
+            let pointer = self.fold_offset(pointer);
+            let loaded = self.load_piece(pointer, bytes);
+            return self.define_packed(value, loaded);
+        }
+        let parts = self.load_value(pointer, ty)?;
+        self.define_parts(value, &parts)
+    }
+
     pub(super) fn load(&mut self, value: Value, access: ir::Access) -> Result {
         let mut pointer = self.pointer(value, access)?;
         pointer.access.cache = self.cache_policy(value, access, pointer.access.space, false);
         self.before_access(access, pointer.access.space, false);
-        let parts = self.load_value(pointer, self.function.ty(value))?;
+        self.define_loaded(value, pointer)?;
         self.after_access(value, access, pointer.access.space);
         if let (Some(range), Type::I32, 4..) =
             (self.function.range(value), self.function.ty(value), pointer.access.align)
         {
-            self.assume_range(parts[0], range);
+            let node = self.node(value)?;
+            self.assume_range(node, range);
         }
-        self.define_parts(value, &parts)
+        Ok(())
     }
 
     pub(super) fn assume_range(&mut self, node: NodeId, range: std::ops::Range<u64>) {

@@ -70,6 +70,8 @@ pub struct Builder<'a> {
     buffers: &'a mut Buffers,
     /// Fast-math flags that hold for every instruction.
     fast_math: ir::Flags,
+    /// Whether any loop has ended, so that a node may be out of scope.
+    has_left_loop: bool,
     history: memory::History,
     kernel: kernel::Kernel,
     lds_addresses: Vec<(ir::GlobalId, u32)>,
@@ -88,7 +90,7 @@ impl<'a> Builder<'a> {
         out.interface = abi::interface(function, &target)?;
         dag.reset(target, out.interface.float_mode, cfg.order().len(), function.value_count());
         buffers.parts.clear();
-        buffers.parts.resize(function.value_count(), values::Parts::UNSET);
+        buffers.parts.resize(function.value_count(), values::Parts::Unset);
         buffers.part_pool.clear();
         buffers.phi_inputs.clear();
         buffers.escapes.clear();
@@ -106,6 +108,7 @@ impl<'a> Builder<'a> {
             out,
             buffers,
             fast_math: function.attributes.fast_math | contract,
+            has_left_loop: false,
             history: memory::History::default(),
             kernel: kernel::Kernel::default(),
             lds_addresses: Vec::new(),

@@ -10,21 +10,25 @@ use crate::expand::{Float, Width};
 const MAX_BITS: u32 = 2048;
 const MAX_PARTS: usize = 1 << 16;
 
-/// A node, or a range of the pool of nodes.
+/// The nodes of a value.
 #[derive(Clone, Copy)]
-pub struct Parts {
-    first: u32,
-    len: u32,
-}
-
-impl Parts {
-    pub const UNSET: Self = Self { first: 0, len: u32::MAX };
+pub enum Parts {
+    /// A constant that has not been needed yet.
+    Unset,
+    Scalar(NodeId),
+    /// A vector whose elements are the dwords of one node.
+    Dwords(NodeId),
+    /// A range of the pool of nodes.
+    Listed {
+        first: u32,
+        len: u32,
+    },
 }
 
 impl Builder<'_> {
     #[inline]
     pub(super) fn define(&mut self, value: Value, node: NodeId) -> Result {
-        self.buffers.parts[value.index()] = Parts { first: node.as_u32(), len: 1 };
+        self.buffers.parts[value.index()] = Parts::Scalar(node);
         Ok(())
     }
 
@@ -34,54 +38,80 @@ impl Builder<'_> {
         }
         let first = self.buffers.part_pool.len() as u32;
         self.buffers.part_pool.extend_from_slice(nodes);
-        self.buffers.parts[value.index()] = Parts { first, len: nodes.len() as u32 };
+        self.buffers.parts[value.index()] = Parts::Listed { first, len: nodes.len() as u32 };
         Ok(())
     }
 
-    #[inline]
     fn lookup(&mut self, value: Value) -> Result<Parts> {
-        if self.buffers.parts[value.index()].len == Parts::UNSET.len {
+        if let Parts::Unset = self.buffers.parts[value.index()] {
             self.make_constant(value)?;
         }
         Ok(self.buffers.parts[value.index()])
     }
 
+    #[inline(always)]
+    fn in_scope(&mut self, node: NodeId) -> NodeId {
+        let has_escaped =
+            self.has_left_loop && !self.dag.blocks[self.dag[node].block as usize].in_scope;
+        if has_escaped { self.escape(node) } else { node }
+    }
+
     /// One scalar of a value. A value that is a scalar serves for every index.
-    #[inline]
+    #[inline(always)]
     pub(super) fn part(&mut self, value: Value, index: usize) -> Result<NodeId> {
-        let node = match self.lookup(value)? {
-            Parts { first, len: 1 } => NodeId::from_u32(first),
-            Parts { first, .. } => self.buffers.part_pool[first as usize + index],
+        let node = match self.buffers.parts[value.index()] {
+            Parts::Scalar(node) => node,
+            _ => self.element(value, index)?,
         };
-        Ok(if self.dag.blocks[self.dag[node].block as usize].in_scope {
-            node
-        } else {
-            self.escape(node)
+        Ok(self.in_scope(node))
+    }
+
+    #[inline(never)]
+    fn element(&mut self, value: Value, index: usize) -> Result<NodeId> {
+        Ok(match self.lookup(value)? {
+            Parts::Scalar(node) => node,
+            Parts::Dwords(node) => self.dag.dword(node, index as u8),
+            Parts::Listed { first, .. } => self.buffers.part_pool[first as usize + index],
+            Parts::Unset => unreachable!("it has been looked up"),
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn node(&mut self, value: Value) -> Result<NodeId> {
         self.part(value, 0)
     }
 
     pub(super) fn parts(&mut self, value: Value) -> Result<Nodes> {
         let mut nodes = Nodes::new();
-        for index in 0..self.lookup(value)?.len as usize {
+        let count = match self.lookup(value)? {
+            Parts::Dwords(node) => self.dag[node].dwords.into(),
+            Parts::Listed { len, .. } => len as usize,
+            _ => 1,
+        };
+        for index in 0..count {
             nodes.push(self.part(value, index)?);
         }
         Ok(nodes)
     }
 
     /// An operand of an instruction, which must be a scalar.
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self, inst: Value, index: usize) -> Result<NodeId> {
         self.node(self.function.operands(inst)[index])
     }
 
     /// An operand of an instruction as one node, packed as in memory.
     pub(super) fn packed_operand(&mut self, inst: Value, index: usize) -> Result<NodeId> {
-        let dwords = self.dwords_of(self.function.operands(inst)[index])?;
+        let value = self.function.operands(inst)[index];
+        match self.lookup(value)? {
+            Parts::Scalar(node) | Parts::Dwords(node)
+                if self.types.scalar_bits(self.function.ty(value)) > 1 =>
+            {
+                return Ok(self.in_scope(node));
+            }
+            _ => {}
+        }
+        let dwords = self.dwords_of(value)?;
         if dwords.len() > 32 {
             return self.unsupported("an operand of more than 32 dwords");
         }
@@ -100,16 +130,31 @@ impl Builder<'_> {
 
     pub(super) fn unpack(&mut self, ty: Type, dwords: &[NodeId]) -> Result<Nodes> {
         let width = self.width(ty)?;
-        Ok((0..self.types.lanes(ty))
-            .map(|index| self.dag.unpack_element(dwords, width, index))
-            .collect())
+        let mut parts = Nodes::new();
+        for index in 0..self.types.lanes(ty) {
+            parts.push(self.dag.unpack_element(dwords, width, index));
+        }
+        Ok(parts)
     }
 
     /// Defines a scalar or a vector from a node that holds it as in memory.
     pub(super) fn define_packed(&mut self, value: Value, node: NodeId) -> Result {
+        let ty = self.function.ty(value);
+        if self.types.scalar_bits(ty) == 32 && self.types.lanes(ty) == self.dag[node].dwords.into()
+        {
+            self.buffers.parts[value.index()] =
+                if self.dag[node].dwords == 1 { Parts::Scalar(node) } else { Parts::Dwords(node) };
+            return Ok(());
+        }
         let dwords = self.dag.dwords(node);
-        let parts = self.unpack(self.function.ty(value), &dwords)?;
+        let parts = self.unpack(ty, &dwords)?;
         self.define_parts(value, &parts)
+    }
+
+    /// Defines a value as another that has the same scalars.
+    pub(super) fn define_alias(&mut self, value: Value, same: Value) -> Result {
+        self.buffers.parts[value.index()] = self.lookup(same)?;
+        Ok(())
     }
 
     /// Defines a value lane by lane from the first operands of its instruction.

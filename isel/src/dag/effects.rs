@@ -47,7 +47,7 @@ pub struct Access {
     pub unclobbered: bool,
     /// It must happen as written: it is not trimmed, merged or reordered.
     pub volatile: bool,
-    /// Adding the offset does not wrap round.
+    /// In a constant buffer, adding the offset does not wrap round.
     pub offset_is_safe: bool,
     /// A buffer's offset has an index before it.
     pub is_indexed: bool,

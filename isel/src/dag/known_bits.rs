@@ -68,6 +68,7 @@ impl Dag {
         }
     }
 
+    #[inline(never)]
     fn integer_zeros(&self, node: &Node) -> u32 {
         let [a, b, c] = node.args;
         let (zeros_a, zeros_b) = (self[a].zeros, self[b].zeros);

@@ -121,7 +121,7 @@ impl Dag {
         }
 
         self.push(Kind::Undef, Ty::I32, 1, &[]);
-        self.constant(0);
+        self.numbered_constant(0);
         self.pure(Kind::Const(0), Ty::Bool, &[], Flags::NONE);
         self.pure(Kind::Const(1), Ty::Bool, &[], Flags::NONE);
     }
@@ -153,7 +153,12 @@ impl Dag {
         if let Kind::Const(bits) = self[id].kind { Some(bits) } else { None }
     }
 
+    #[inline]
     pub fn constant(&mut self, bits: u32) -> NodeId {
+        if bits == 0 { NodeId::ZERO } else { self.numbered_constant(bits) }
+    }
+
+    fn numbered_constant(&mut self, bits: u32) -> NodeId {
         self.pure(Kind::Const(bits), Ty::I32, &[], Flags::NONE)
     }
 
@@ -218,12 +223,19 @@ impl Dag {
     }
 
     /// The node equal to this one that is in scope, or else this one.
-    fn number(&mut self, mut node: Node) -> NodeId {
+    #[inline]
+    fn number(&mut self, node: Node) -> NodeId {
+        #[inline(always)]
         fn hash(node: &Node) -> u64 {
-            FxBuildHasher.hash_one((node.kind, node.args[0], node.args[1], node.args[2]))
+            let [a, b, c] = node.args.map(|arg| u64::from(arg.as_u32()));
+            let detail = u64::from(node.kind.detail());
+            FxBuildHasher.hash_one((
+                std::mem::discriminant(&node.kind),
+                a << 32 | b,
+                c << 32 | detail,
+            ))
         }
 
-        node.zeros = self.known_zeros(&node);
         let nodes = &self.nodes;
         let is_equal = |&other: &NodeId| {
             let other = &nodes[other];
@@ -232,17 +244,20 @@ impl Dag {
         match self.numbered.entry(hash(&node), is_equal, |&id| hash(&nodes[id])) {
             Entry::Occupied(entry) if self.blocks[nodes[*entry.get()].block as usize].in_scope => {
                 self.nodes[*entry.get()].flags &= node.flags;
-                *entry.get()
+                return *entry.get();
             }
-            entry => *entry.insert(self.nodes.push(node)).get(),
-        }
+            entry => entry.insert(nodes.next_key()),
+        };
+        self.nodes.push(Node { zeros: self.known_zeros(&node), ..node })
     }
 
     /// Joins values into one that spans consecutive registers.
+    #[inline]
     pub fn join(&mut self, parts: &[NodeId]) -> NodeId {
-        if let [only] = parts {
-            return *only;
-        }
+        if let [only] = parts { *only } else { self.join_several(parts) }
+    }
+
+    fn join_several(&mut self, parts: &[NodeId]) -> NodeId {
         let whole = self[parts[0]].args[0];
         let is_in_place = |(index, &part): (usize, &NodeId)| {
             self[part].kind == Kind::Extract(index as u8) && self[part].args[0] == whole
@@ -270,7 +285,11 @@ impl Dag {
     }
 
     pub fn dwords(&mut self, id: NodeId) -> Nodes {
-        (0..self[id].dwords).map(|index| self.dword(id, index)).collect()
+        let mut dwords = Nodes::new();
+        for index in 0..self[id].dwords {
+            dwords.push(self.dword(id, index));
+        }
+        dwords
     }
 
     /// Applies an operation to the dwords of values of one size, one by one.
@@ -287,7 +306,12 @@ impl Dag {
         self.join(&results)
     }
 
+    #[inline]
     pub fn dword(&mut self, id: NodeId, index: u8) -> NodeId {
+        if self[id].dwords == 1 { id } else { self.dword_of_several(id, index) }
+    }
+
+    fn dword_of_several(&mut self, id: NodeId, index: u8) -> NodeId {
         match self.locate(id, index) {
             (id, _) if self[id].dwords == 1 => id,
             (id, index) => {

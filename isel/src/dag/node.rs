@@ -70,7 +70,7 @@ pub struct Field {
     pub signed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub enum Kind {
     Undef,
     /// One dword, or a boolean. A wider constant is a `Concat` of these.
@@ -165,6 +165,36 @@ pub enum Kind {
     SetInactive,
     Kill,
     Demote,
+}
+
+impl Kind {
+    /// What tells two kinds of one variant apart.
+    #[inline(always)]
+    pub fn detail(self) -> u32 {
+        match self {
+            Self::Const(detail) | Self::Input(detail) | Self::Escape(detail) => detail,
+            Self::Load(index) | Self::Store(index) | Self::Atomic(index) => index,
+            Self::Machine(index) | Self::Assembly(index) => index,
+            Self::Extract(index) => index.into(),
+            Self::Field(field) => {
+                u32::from_le_bytes([field.offset, field.width, field.signed.into(), 0])
+            }
+            Self::Compare(op) => op as u32,
+            Self::Valu(op, mods) => op as u32 | u32::from(mods.to_bits()) << 16,
+            Self::Symbol(symbol) | Self::PcRelative(symbol) => symbol.as_u32(),
+            Self::Strict(flag) | Self::Output { is_vector: flag } => flag.into(),
+            _ => 0,
+        }
+    }
+}
+
+/// Unlike the derived one, this folds to one comparison where either side is known.
+impl PartialEq for Kind {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+            && self.detail() == other.detail()
+    }
 }
 
 bitflags! {

@@ -16,7 +16,9 @@ impl Dag {
     pub fn pack_elements(&mut self, elements: &[NodeId], width: Width) -> Nodes {
         let mut dwords = Nodes::new();
         if width == width.stored() {
-            elements.iter().for_each(|&element| dwords.extend(self.dwords(element)));
+            for &element in elements {
+                (0..self[element].dwords).for_each(|index| dwords.push(self.dword(element, index)));
+            }
             return dwords;
         }
 

@@ -202,7 +202,7 @@ impl Selector<'_> {
     fn push_descriptor(&mut self, base: NodeId, space: Space, operands: &mut Operands) {
         match space {
             Space::Private => operands.push(self.function.reserve(Reserved::ScratchDescriptor)),
-            _ => operands.extend(self.tuple_of(base, 0..4, Bank::Scalar)),
+            _ => self.push_tuple(base, 0..4, Bank::Scalar, operands),
         }
         let scalar_offset =
             if space == Space::Buffer { self.value(base, 4) } else { Operand::literal(0) };

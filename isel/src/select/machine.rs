@@ -86,12 +86,16 @@ impl Selector<'_> {
 
     fn push_operand(&mut self, arg: NodeId, place: Place, uses: &mut Operands) {
         match place {
-            Place::Vector => uses.extend(self.vgprs(arg)),
+            Place::Vector => {
+                self.push_tuple(arg, 0..self.dag[arg].dwords, self.vector_bank(), uses)
+            }
             Place::Neighbours => match self.value(arg, 0) {
                 value if self.is_vector(value) => uses.push(value),
                 _ => uses.extend(self.vgprs(arg)),
             },
-            Place::Descriptor | Place::ScalarRegister => uses.extend(self.sgprs(arg)),
+            Place::Descriptor | Place::ScalarRegister => {
+                self.push_tuple(arg, 0..self.dag[arg].dwords, Bank::Scalar, uses)
+            }
             Place::Fixed(operand) => uses.push(Operand::fixed(operand)),
             Place::Tied | Place::TiedUnseen => {
                 let unseen = if place == Place::Tied {
@@ -99,11 +103,11 @@ impl Selector<'_> {
                 } else {
                     OperandFlags::IMPLICIT
                 };
-                uses.extend(
-                    self.vgprs(arg)
-                        .into_iter()
-                        .map(|dword| dword.with(OperandFlags::TIED | unseen)),
-                );
+                let first = uses.len();
+                self.push_operand(arg, Place::Vector, uses);
+                uses[first..]
+                    .iter_mut()
+                    .for_each(|dword| dword.flags |= OperandFlags::TIED | unseen);
             }
             Place::Scalar if self.dag[arg].dwords > 1 => uses.extend(self.sgprs(arg)),
             Place::Scalar => {

@@ -369,7 +369,7 @@ impl<'a> Selector<'a> {
         let access = self.access_of(id);
         let address =
             self.vector_address(id, access, offset, op.family().expect("it is vector memory"));
-        uses.extend(address.operands);
+        uses.extend_from_slice(&address.operands);
         let format = access
             .format
             .and_then(|single| widened(single, defs.len()).pack(&self.target))

@@ -30,7 +30,7 @@ use crate::analysis::{Analysis, Class};
 use crate::dag::{Dag, Flags, Kind, NodeId, Ty};
 
 /// The operands of one instruction, or of one tuple.
-type Operands = SmallVec<[Operand; 16]>;
+type Operands = SmallVec<[Operand; 12]>;
 
 #[derive(Clone, Copy, Default)]
 struct NodeState {

@@ -38,7 +38,7 @@ impl Selector<'_> {
         Operand::reg(self.function.new_reg(bank))
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_reg(&mut self, id: NodeId) -> Reg {
         match self.state(id).reg {
             Some(reg) => reg,
@@ -46,6 +46,7 @@ impl Selector<'_> {
         }
     }
 
+    #[inline(never)]
     fn allocate(&mut self, id: NodeId) -> Reg {
         let node = &self.dag[id];
         let (bank, dwords) = match node.ty {
@@ -62,13 +63,18 @@ impl Selector<'_> {
     }
 
     /// The register in which a node leaves one dword.
-    #[inline]
+    #[inline(always)]
     pub(super) fn result(&mut self, id: NodeId, index: u8) -> Operand {
         Operand::reg(Reg::new(self.first_reg(id).index() + index as usize))
     }
 
     pub(super) fn results(&mut self, id: NodeId) -> Operands {
-        joined((0..self.dag[id].dwords).map(|index| self.result(id, index)).collect())
+        let mut results = Operands::new();
+        results.push(self.result(id, 0));
+        for index in 1..self.dag[id].dwords {
+            results.push(self.result(id, index).with(OperandFlags::JOINED));
+        }
+        results
     }
 
     pub(super) fn result_mask(&mut self, id: NodeId) -> LaneMask {
@@ -77,8 +83,30 @@ impl Selector<'_> {
     }
 
     /// Asks for one dword of a value: a register, a literal or nothing.
-    #[inline]
-    pub(super) fn value(&mut self, mut id: NodeId, mut index: u8) -> Operand {
+    #[inline(always)]
+    pub(super) fn value(&mut self, id: NodeId, index: u8) -> Operand {
+        match self.dag[id].kind {
+            Kind::Const(bits) => Operand::literal(bits),
+            Kind::Undef
+            | Kind::Concat
+            | Kind::Extract(_)
+            | Kind::Quads
+            | Kind::FNeg
+            | Kind::FAbs
+            | Kind::Escape(_) => self.value_behind(id, index),
+            _ => self.want(id, index),
+        }
+    }
+
+    #[inline(always)]
+    fn want(&mut self, id: NodeId, index: u8) -> Operand {
+        self.state(id).wanted |= 1 << index.min(31);
+        self.result(id, index)
+    }
+
+    /// Looks through the nodes that only give another's registers a new name.
+    #[inline(never)]
+    fn value_behind(&mut self, mut id: NodeId, mut index: u8) -> Operand {
         loop {
             let node = &self.dag[id];
             match node.kind {
@@ -89,10 +117,7 @@ impl Selector<'_> {
                 Kind::Quads => id = node.args[0],
                 Kind::FNeg | Kind::FAbs if node.ty == Ty::F64 && index == 0 => id = node.args[0],
                 Kind::Escape(_) if let Some(inside) = self.escapes_freely(id) => return inside,
-                _ => {
-                    self.state(id).wanted |= 1 << index.min(31);
-                    return self.result(id, index);
-                }
+                _ => return self.want(id, index),
             }
         }
     }
@@ -156,21 +181,21 @@ impl Selector<'_> {
     }
 
     /// A dword in a register of the given bank. Into an SGPR, it comes from the first active lane.
+    #[inline(always)]
     pub(super) fn in_bank(&mut self, operand: Operand, bank: Bank) -> Operand {
-        match self.bank_of(operand) {
-            Some(current) if current == bank => operand,
-            _ if operand.is_undef() => Operand::undef(bank),
-            _ if bank == Bank::Scalar
-                && let Some(known) =
-                    self.uniform_stand_ins.iter().find(|known| known.0 == operand) =>
-            {
-                known.1
-            }
-            _ => self.shared_copy(operand, bank),
-        }
+        if self.bank_of(operand) == Some(bank) { operand } else { self.shared_copy(operand, bank) }
     }
 
+    #[inline(never)]
     fn shared_copy(&mut self, operand: Operand, bank: Bank) -> Operand {
+        if operand.is_undef() {
+            return Operand::undef(bank);
+        }
+        if let Some(known) =
+            self.uniform_stand_ins.iter().find(|known| known.0 == operand && bank == Bank::Scalar)
+        {
+            return known.1;
+        }
         let run = self.buffers.run_ends.len() as u32;
         let key = (operand, bank, self.lanes);
         if let Some(&index) = self.buffers.copy_index.get(&key) {
@@ -202,11 +227,23 @@ impl Selector<'_> {
         bank: Bank,
     ) -> Operands {
         let mut tuple = Operands::new();
+        self.push_tuple(id, dwords, bank, &mut tuple);
+        tuple
+    }
+
+    pub(super) fn push_tuple(
+        &mut self,
+        id: NodeId,
+        dwords: std::ops::Range<u8>,
+        bank: Bank,
+        out: &mut Operands,
+    ) {
+        let mut flags = OperandFlags::empty();
         for index in dwords {
             let operand = self.value(id, index);
-            tuple.push(self.in_bank(operand, bank));
+            out.push(self.in_bank(operand, bank).with(flags));
+            flags = OperandFlags::JOINED;
         }
-        joined(tuple)
     }
 
     pub(super) fn vgprs(&mut self, id: NodeId) -> Operands {

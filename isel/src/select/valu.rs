@@ -2,9 +2,10 @@
 
 use rgcn_isa::{File, Format, Mods, Op, Props, Sdwa, Select, Slot, Type, Valu};
 use rgcn_mir::{self as mir, Bank, LaneMask, Location, Operand, OperandFlags};
+use smallvec::SmallVec;
 
-use super::Selector;
-use super::operands::{ZERO, is_literal};
+use super::operands::is_literal;
+use super::{Operands, Selector};
 use crate::dag::{Kind, NodeId, Ty};
 
 #[derive(Clone, Copy)]
@@ -36,49 +37,36 @@ impl From<u32> for Source {
     }
 }
 
-/// A source on its way to becoming one or two operands.
+/// An instruction being put together. Its operands are at the end of the pool.
 #[derive(Clone, Copy)]
-struct Resolved {
-    dwords: [Operand; 2],
-    len: u8,
-    /// The constant, if the source is a literal.
-    bits: u64,
-}
-
-impl Resolved {
-    fn single(operand: Operand) -> Self {
-        Self { dwords: [operand; 2], len: 1, bits: 0 }
-    }
-}
-
-/// An instruction being put together.
 struct Draft {
     op: Op,
     mods: Valu,
     sdwa: Option<Sdwa>,
-    sources: [Resolved; 3],
+    /// How many sources so far would use the constant bus, and how many of those are literals.
+    on_bus: u8,
+    literals: u8,
+    /// Some source may be illegal whatever the others are.
+    is_unusual: bool,
     /// A literal forces the short encoding, whose masks are in `vcc`.
     is_short: bool,
 }
+
+/// The one or two operands of a source.
+type Dwords = SmallVec<[Operand; 2]>;
 
 impl Selector<'_> {
     /// An operation on nodes that gives the whole result of a node.
     #[inline]
     pub(super) fn valu_for(&mut self, id: NodeId, op: Op, args: &[NodeId], mods: Valu) {
-        let arg = |index: usize| Source::Node(args[index.min(args.len() - 1)]);
-        let sources = [arg(0), arg(1), arg(2)];
         let result = [self.result(id, 0), self.result(id, 1).with(OperandFlags::JOINED)];
-        let result = &result[..self.dag[id].dwords as usize];
-        if op.defs().len() == 1 {
-            return self.valu(op, result, None, &sources[..args.len()], mods);
-        }
         let wanted = self.wanted_carry.iter().position(|wanted| wanted.0 == id);
         let carry = wanted.map(|index| self.wanted_carry.remove(index).1);
-        self.valu(op, result, carry, &sources[..args.len()], mods);
+        self.emit_valu(op, &result[..self.dag[id].dwords as usize], carry.as_ref(), args, mods);
     }
 
     pub(super) fn valu32(&mut self, op: Op, result: Operand, sources: &[Source]) {
-        self.valu(op, &[result], None, sources, Valu::NONE);
+        self.emit_valu(op, &[result], None, sources, Valu::NONE);
     }
 
     pub(super) fn valu_temporary(&mut self, op: Op, sources: &[Source]) -> Operand {
@@ -96,40 +84,97 @@ impl Selector<'_> {
         sources: &[Source],
         mods: Valu,
     ) {
-        let blank = Resolved::single(ZERO);
-        let mut draft = Draft { op, mods, sdwa: None, sources: [blank; 3], is_short: false };
-        let mut all_vector = true;
-        for (index, (&source, &slot)) in sources.iter().zip(op.uses()).enumerate() {
-            let resolved = match source {
-                Source::Node(id) if slot.ty == Type::Mask => mask_source(self.mask_register(id)),
-                Source::Node(id) => {
-                    let id = self.fold_modifiers(&mut draft, index, id, sources);
-                    self.resolve(&mut draft, index, id, slot)
+        self.emit_valu(op, result, carry.as_ref(), sources, mods);
+    }
+
+    #[inline(never)]
+    fn emit_valu<S: Copy + Into<Source>>(
+        &mut self,
+        op: Op,
+        result: &[Operand],
+        carry: Option<&LaneMask>,
+        sources: &[S],
+        mods: Valu,
+    ) {
+        let mut inst = self.function.new_inst(mir::Opcode::Hardware(op), &[], &[]);
+        self.push_results(op, result, carry);
+        let first_use = self.function.operands.len();
+        inst.def_count = (first_use - inst.first_operand as usize) as u16;
+
+        let is_unusual = op.is(Props::SHORT_ONLY);
+        let mut draft =
+            Draft { op, mods, sdwa: None, on_bus: 0, literals: 0, is_unusual, is_short: false };
+        for (index, &source) in sources.iter().enumerate() {
+            let slot = op.uses()[index];
+            match source.into() {
+                Source::Node(id) if slot.ty == Type::Mask => {
+                    let mask = self.mask(id);
+                    self.push_mask(&mut draft, mask);
+                }
+                Source::Node(mut id) => {
+                    if may_be_modifier(self.dag[id].kind) {
+                        let all: SmallVec<[Source; 3]> =
+                            sources.iter().map(|&source| source.into()).collect();
+                        id = self.fold_modifiers(&mut draft, index, id, &all);
+                    }
+                    self.push_node(&mut draft, index, id, slot);
                 }
                 Source::Dword(id, dword) => {
                     let operand = self.value(id, dword);
-                    self.resolve_dword(operand, slot)
+                    self.push_dword(&mut draft, operand, slot);
                 }
                 Source::Low(id) => match self.value(id, 0) {
-                    low if low.as_reg().is_none() => self.resolve_dword(low, slot),
-                    low => {
-                        Resolved { dwords: [low, Operand::undef(Bank::Vector)], len: 2, bits: 0 }
-                    }
+                    low if low.as_reg().is_none() => self.push_dword(&mut draft, low, slot),
+                    low => self.push_pair(&mut draft, [low, Operand::undef(Bank::Vector)]),
                 },
-                Source::Operand(operand) => self.resolve_dword(operand, slot),
-                Source::Mask(mask) => mask_source(mask),
-            };
-            all_vector &= resolved.len == 1 && self.is_vector(resolved.dwords[0]);
-            draft.sources[index] = resolved;
+                Source::Operand(operand) => self.push_dword(&mut draft, operand, slot),
+                Source::Mask(mask) => self.push_mask(&mut draft, mask),
+            }
         }
-        if !all_vector {
-            self.legalise(&mut draft, sources.len());
+        inst.use_count = (self.function.operands.len() - first_use) as u16;
+
+        let most_literals = u8::from(self.target.has_vop3_literal());
+        if draft.is_unusual
+            || draft.literals > most_literals
+            || u32::from(draft.on_bus) > self.target.constant_bus_limit()
+        {
+            inst = self.legalise(&mut draft, inst);
         }
-        self.finish(&draft, sources.len(), result, carry);
+        inst.mods = draft.sdwa.map_or(draft.mods.into(), |sdwa| Mods::Sdwa(draft.mods, sdwa));
+        self.push(inst);
+    }
+
+    #[inline(always)]
+    fn push_results(&mut self, op: Op, result: &[Operand], carry: Option<&LaneMask>) {
+        let is_gfx11 = self.target.generation() == rgcn_isa::Generation::Gfx11;
+        let flags = match op.defs()[0].ty {
+            Type::Mask => OperandFlags::PREFERS_VCC,
+            _ if op.is(Props::SEPARATE)
+                || (is_gfx11 && matches!(op, Op::VMadU64U32 | Op::VMadI64I32)) =>
+            {
+                OperandFlags::EARLY
+            }
+            _ => OperandFlags::empty(),
+        };
+        for dword in result {
+            self.function.operands.push(dword.with(flags));
+        }
+        if op.defs().len() == 2 {
+            self.push_carry(op, carry);
+        }
+    }
+
+    #[inline(never)]
+    fn push_carry(&mut self, op: Op, carry: Option<&LaneMask>) {
+        if carry.is_none() && self.target.has_null_register() && !self.has_short_form(op) {
+            return self.function.operands.push(Operand::fixed(rgcn_isa::Operand::NULL));
+        }
+        let carry = carry.copied().unwrap_or_else(|| self.function.new_mask());
+        self.function.operands.extend_from_slice(carry.with(OperandFlags::PREFERS_VCC).operands());
     }
 
     /// Looks through signs and through the extraction of a part. Returns what is behind them.
-    #[inline]
+    #[inline(never)]
     fn fold_modifiers(
         &self,
         draft: &mut Draft,
@@ -161,11 +206,10 @@ impl Selector<'_> {
             };
             id = node.args[0];
         }
-        match self.dag[id].kind {
-            Kind::LShr | Kind::AShr | Kind::And | Kind::Field(_) | Kind::Pack => {
-                self.fold_part(draft, index, id, all).unwrap_or(id)
-            }
-            _ => id,
+        if may_be_modifier(self.dag[id].kind) {
+            self.fold_part(draft, index, id, all).unwrap_or(id)
+        } else {
+            id
         }
     }
 
@@ -242,7 +286,7 @@ impl Selector<'_> {
         let has_mask = op.uses().iter().chain(op.defs()).any(|slot| slot.ty == Type::Mask);
         let may_have_mask = op.format() == Format::Vopc && target.has_sdwa_scalar();
         let is_free = |(source, slot): (&Source, &Slot)| match *source {
-            Source::Node(id) if !self.is_scalar(id) => true,
+            Source::Node(id) if self.is_in_vgpr(id) => true,
             Source::Node(id) => {
                 let constant =
                     self.dag.constant_bits(id).and_then(|bits| self.immediate(bits, slot.ty));
@@ -255,127 +299,167 @@ impl Selector<'_> {
             && sources.iter().zip(op.uses()).all(is_free)
     }
 
+    /// Whether a source is sure to be a VGPR once its modifiers are folded.
+    fn is_in_vgpr(&self, id: NodeId) -> bool {
+        !self.is_scalar(id)
+            && !matches!(self.dag[id].kind, Kind::Extract(_) if self.dag[self.dag[id].args[0]].ty == Ty::F64)
+    }
+
     fn has_short_form(&self, op: Op) -> bool {
         let format = op.opcode(self.target.generation()).map(|opcode| opcode.format);
         matches!(format, Some(Format::Vop1 | Format::Vop2 | Format::Vopc))
     }
 
-    #[inline]
-    fn resolve(&mut self, draft: &mut Draft, index: usize, id: NodeId, slot: Slot) -> Resolved {
+    #[inline(always)]
+    fn push_node(&mut self, draft: &mut Draft, index: usize, id: NodeId, slot: Slot) {
         if slot.ty.is_64_bit() {
-            return match self.dag.constant_bits(id) {
-                Some(bits) => self.resolve_constant(bits, slot),
-                None => {
-                    Resolved { dwords: [self.value(id, 0), self.value(id, 1)], len: 2, bits: 0 }
-                }
-            };
+            return self.push_wide_node(draft, id, slot);
         }
         let mut operand = self.value(id, 0);
-        if let mir::Kind::Literal(bits) = operand.kind() {
-            let (bit, mods) = (1 << index, draft.mods);
-            if slot.ty.is_packed() && draft.op.is(Props::COMMUTES) && bits >> 16 == bits & 0xffff {
-                // Both halves read the low one, where an inline constant is.
-                draft.mods = mods.with_op_sel_hi(mods.op_sel_hi() & !bit);
-                operand = Operand::literal(bits & 0xffff);
+        if slot.ty.is_packed()
+            && let mir::Kind::Literal(bits) = operand.kind()
+            && draft.op.is(Props::COMMUTES)
+            && bits >> 16 == bits & 0xffff
+        {
+            // Both halves read the low one, where an inline constant is.
+            draft.mods = draft.mods.with_op_sel_hi(draft.mods.op_sel_hi() & !(1 << index));
+            operand = Operand::literal(bits & 0xffff);
+        }
+        self.push_dword(draft, operand, slot);
+    }
+
+    #[inline(never)]
+    fn push_wide_node(&mut self, draft: &mut Draft, id: NodeId, slot: Slot) {
+        match self.dag.constant_bits(id) {
+            Some(bits) => self.push_constant(draft, bits, slot),
+            None => {
+                let pair = [self.value(id, 0), self.value(id, 1)];
+                self.push_pair(draft, pair);
             }
         }
-        self.resolve_dword(operand, slot)
     }
 
-    #[inline]
-    fn resolve_dword(&self, operand: Operand, slot: Slot) -> Resolved {
-        match operand.kind() {
-            mir::Kind::Literal(bits) => self.resolve_constant(bits.into(), slot),
-            mir::Kind::Undef(_) => self.resolve_constant(0, slot),
-            _ => Resolved::single(operand),
-        }
+    fn push_pair(&mut self, draft: &mut Draft, [low, high]: [Operand; 2]) {
+        draft.is_unusual = true;
+        self.function.operands.extend([low, high.with(OperandFlags::JOINED)]);
     }
 
-    fn resolve_constant(&self, bits: u64, slot: Slot) -> Resolved {
-        match self.immediate(bits, slot.ty) {
-            _ if slot.file == File::Literal => Resolved::single(Operand::literal(bits as u32)),
-            Some(operand) => Resolved { bits, ..Resolved::single(operand) },
-            None => spelt_out(bits, slot.ty),
+    #[inline(always)]
+    fn push_dword(&mut self, draft: &mut Draft, operand: Operand, slot: Slot) {
+        match (self.bank_of(operand), operand.kind()) {
+            (None, mir::Kind::Literal(bits)) => {
+                return self.push_constant(draft, bits.into(), slot);
+            }
+            (None, _) => return self.push_constant(draft, 0, slot),
+            (Some(Bank::Scalar), _) => {
+                draft.on_bus += 1;
+                draft.is_unusual |= slot.file == File::Vector;
+            }
+            _ => {}
         }
+        self.function.operands.push(operand);
+    }
+
+    #[inline(never)]
+    fn push_constant(&mut self, draft: &mut Draft, bits: u64, slot: Slot) {
+        draft.is_unusual |= slot.file != File::Any;
+        let operand = match self.immediate(bits, slot.ty) {
+            _ if slot.file == File::Literal => Operand::literal(bits as u32),
+            Some(operand) => operand,
+            None => {
+                return self
+                    .push_pair(draft, [bits as u32, (bits >> 32) as u32].map(Operand::literal));
+            }
+        };
+        if is_literal(operand) {
+            (draft.on_bus, draft.literals) = (draft.on_bus + 1, draft.literals + 1);
+            draft.is_unusual |= slot.ty.is_64_bit();
+        }
+        self.function.operands.push(operand);
+    }
+
+    fn push_mask(&mut self, draft: &mut Draft, mask: LaneMask) {
+        draft.on_bus += 1;
+        draft.is_unusual |= matches!(mask, LaneMask::NONE | LaneMask::ALL);
+        self.function.operands.extend_from_slice(mask.with(OperandFlags::PREFERS_VCC).operands());
     }
 
     /// Copies sources until the constant bus and the encoding can carry the rest.
-    fn legalise(&mut self, draft: &mut Draft, count: usize) {
-        let slots = &draft.op.uses()[..count];
-        let is_wide_shift = slots.iter().any(|slot| slot.ty.is_64_bit()) && is_shift(draft.op);
-        let mut room = if is_wide_shift { 1 } else { self.target.constant_bus_limit() };
-        let is_forced = |slot: &&Slot| slot.ty == Type::Mask || slot.file == File::Literal;
-        room -= slots.iter().filter(is_forced).count() as u32;
-        let mut literal = slots
-            .iter()
-            .position(|slot| slot.file == File::Literal)
-            .map(|at| draft.sources[at].dwords[0]);
-        let mut carried = [literal.map(|literal| [literal; 2]), None, None];
+    #[inline(never)]
+    fn legalise(&mut self, draft: &mut Draft, inst: mir::Inst) -> mir::Inst {
+        let mut defs = Operands::from_slice(self.function.defs(&inst));
+        let mut sources: [Dwords; 3] = Default::default();
+        for (source, group) in sources.iter_mut().zip(Operand::groups(self.function.uses(&inst))) {
+            source.extend_from_slice(group);
+        }
+        self.function.operands.truncate(inst.first_operand as usize);
 
-        for (index, slot) in slots.iter().enumerate().filter(|(_, slot)| !is_forced(slot)) {
-            let mut source = draft.sources[index];
-            let dwords = &source.dwords[..source.len as usize];
-            let is_inline = matches!(dwords[0].kind(), mir::Kind::Fixed(_));
-            let has_vector = dwords.iter().any(|&dword| self.is_vector(dword));
-            let is_carried = carried.contains(&Some(source.dwords));
-            let needs_vector = slot.file == File::Vector
-                || (draft.sdwa.is_some() && !self.target.has_sdwa_scalar())
-                || (index == 1 && draft.op.is(Props::SHORT_ONLY));
-            if source.len == 1 && (has_vector || (is_inline && !needs_vector)) {
-                continue;
-            }
-
-            let bank = if has_vector || needs_vector || (room == 0 && !is_carried) {
-                self.vector_bank()
-            } else {
-                if !is_carried {
+        let slots = draft.op.uses();
+        let is_forced = |slot: &Slot| slot.ty == Type::Mask || slot.file == File::Literal;
+        let mut room = if is_wide_shift(draft.op) { 1 } else { self.target.constant_bus_limit() };
+        room -= slots.iter().filter(|slot| is_forced(slot)).count() as u32;
+        let mut has_literal = slots.iter().any(|slot| slot.file == File::Literal);
+        for (index, slot) in slots.iter().enumerate() {
+            let first = sources[index][0];
+            let is_constant = first.as_reg().is_none() && sources[index].len() == 1;
+            let has_vector = sources[index].iter().any(|&dword| self.is_vector(dword));
+            let needs_vector =
+                slot.file == File::Vector || (index == 1 && draft.op.is(Props::SHORT_ONLY));
+            let is_carried = slots[..index]
+                .iter()
+                .zip(&sources)
+                .any(|(earlier, source)| earlier.ty == slot.ty && *source == sources[index]);
+            let bank = match () {
+                _ if slot.ty == Type::Mask && matches!(first.kind(), mir::Kind::Fixed(_)) => {
+                    Bank::Scalar
+                }
+                _ if is_forced(slot) || (has_vector && sources[index].len() == 1) => continue,
+                _ if has_vector || needs_vector => self.vector_bank(),
+                _ if is_carried || (is_constant && !is_literal(first)) => continue,
+                _ if room == 0 => self.vector_bank(),
+                _ => {
                     room -= 1;
-                    *carried.iter_mut().find(|place| place.is_none()).expect("three at most") =
-                        Some(source.dwords);
+                    if is_constant && !has_literal && self.takes_literal(draft, index, &sources) {
+                        has_literal = true;
+                        continue;
+                    }
+                    Bank::Scalar
                 }
-                let is_one_literal = source.len == 1 && is_literal(dwords[0]);
-                if is_one_literal
-                    && literal.is_none_or(|first| first == dwords[0])
-                    && self.takes_literal(draft, index, count)
-                {
-                    literal = Some(dwords[0]);
-                    continue;
-                }
-                Bank::Scalar
             };
-            if source.len == 1 && source.dwords[0].as_reg().is_none() {
-                source = spelt_out(source.bits, slot.ty);
+            if is_constant {
+                sources[index] = self.spelt_out(first, slot.ty);
             }
-            for dword in &mut source.dwords[..source.len as usize] {
-                *dword = self.in_bank(*dword, bank);
+            for (place, dword) in sources[index].iter_mut().enumerate() {
+                *dword = self.in_bank(dword.plain(), bank).with(if place > 0 {
+                    OperandFlags::JOINED
+                } else {
+                    OperandFlags::empty()
+                });
             }
-            draft.sources[index] = source;
         }
 
-        if draft.is_short
-            && !draft.op.is(Props::SHORT_ONLY)
-            && count == 2
-            && is_literal(draft.sources[1].dwords[0])
-        {
-            draft.op = draft.op.swapped().expect("checked with the literal");
-            draft.sources.swap(0, 1);
+        if draft.is_short {
+            if slots.len() == 2 && is_literal(sources[1][0]) {
+                draft.op = draft.op.swapped().expect("checked with the literal");
+                sources.swap(0, 1);
+            }
+            let masks = defs.iter_mut().filter(|def| def.has(OperandFlags::PREFERS_VCC));
+            (0..)
+                .zip(masks)
+                .for_each(|(index, dword)| *dword = dword.pinned(Location::VCC.offset(index)));
         }
+        let uses: Operands = sources.into_iter().flatten().collect();
+        self.function.new_inst(mir::Opcode::Hardware(draft.op), &defs, &uses)
     }
 
-    fn takes_literal(&self, draft: &mut Draft, index: usize, count: usize) -> bool {
-        if draft.sdwa.is_some() {
-            return false;
-        }
+    fn takes_literal(&self, draft: &mut Draft, index: usize, sources: &[Dwords; 3]) -> bool {
         if self.target.has_vop3_literal() || draft.op.is(Props::SHORT_ONLY) {
             return true;
         }
         let can_lead = index == 0 || draft.op.swapped().is_some_and(|op| self.target.has(op));
-        let other_is_vector = match count {
+        let other_is_vector = match draft.op.uses().len() {
             1 => true,
-            2 => {
-                draft.sources[1 - index].len == 1
-                    && self.is_vector(draft.sources[1 - index].dwords[0])
-            }
+            2 => sources[1 - index].len() == 1 && self.is_vector(sources[1 - index][0]),
             _ => false,
         };
         draft.is_short = self.has_short_form(draft.op)
@@ -385,76 +469,33 @@ impl Selector<'_> {
         draft.is_short
     }
 
-    #[inline]
-    fn finish(&mut self, draft: &Draft, count: usize, result: &[Operand], carry: Option<LaneMask>) {
-        let op = draft.op;
-        let mods = match draft.sdwa {
-            Some(sdwa) => Mods::Sdwa(draft.mods, sdwa),
-            None => draft.mods.into(),
-        };
-        let mut inst = self.function.new_inst(mir::Opcode::Hardware(op), &[], &[]);
-        let start = self.function.operands.len();
-        if op.defs()[0].ty == Type::Mask {
-            self.push_mask_result(LaneMask::from_operands(result), draft.is_short);
-        } else {
-            let flags =
-                if self.must_not_overlap(op) { OperandFlags::EARLY } else { OperandFlags::empty() };
-            self.function.operands.extend(result.iter().map(|operand| operand.with(flags)));
-        }
-        if op.defs().len() == 2 {
-            self.push_carry(op, carry, draft.is_short);
-        }
-        inst.def_count = (self.function.operands.len() - start) as u16;
-
-        for source in &draft.sources[..count] {
-            self.function.operands.push(source.dwords[0]);
-            if source.len == 2 {
-                self.function.operands.push(source.dwords[1].with(OperandFlags::JOINED));
+    /// An inline constant or a literal as the dwords to put in registers.
+    fn spelt_out(&self, constant: Operand, ty: Type) -> Dwords {
+        let bits = match constant.kind() {
+            mir::Kind::Fixed(inline) if ty == Type::Mask => {
+                inline.as_int().map(|value| value as u64)
             }
-        }
-        inst.use_count = (self.function.operands.len() - start) as u16 - inst.def_count;
-        self.push(mir::Inst { mods, ..inst });
-    }
-
-    fn must_not_overlap(&self, op: Op) -> bool {
-        let is_gfx11 = self.target.generation() == rgcn_isa::Generation::Gfx11;
-        op.is(Props::SEPARATE) || (is_gfx11 && matches!(op, Op::VMadU64U32 | Op::VMadI64I32))
-    }
-
-    fn push_carry(&mut self, op: Op, carry: Option<LaneMask>, is_short: bool) {
-        if carry.is_none() && self.target.has_null_register() && !self.has_short_form(op) {
-            return self.function.operands.push(Operand::fixed(rgcn_isa::Operand::NULL));
-        }
-        let carry = carry.unwrap_or_else(|| self.function.new_mask());
-        self.push_mask_result(carry, is_short);
-    }
-
-    fn push_mask_result(&mut self, mask: LaneMask, is_short: bool) {
-        for (index, &dword) in (0..).zip(mask.operands()) {
-            self.function.operands.push(match is_short {
-                true => dword.pinned(Location::VCC.offset(index)),
-                false => dword.with(OperandFlags::PREFERS_VCC),
-            });
-        }
+            mir::Kind::Fixed(inline) => inline.inline_bits(ty),
+            mir::Kind::Literal(bits) => {
+                Some(u64::from(bits) << if ty == Type::F64 { 32 } else { 0 })
+            }
+            _ => None,
+        };
+        let bits = bits.expect("it is a constant");
+        let dwords = [bits as u32, (bits >> 32) as u32].map(Operand::literal);
+        Dwords::from_slice(&dwords[..ty.dwords(&self.target).unwrap_or(1) as usize])
     }
 }
 
-fn mask_source(mask: LaneMask) -> Resolved {
-    let mask = mask.with(OperandFlags::PREFERS_VCC);
-    let operands = mask.operands();
-    Resolved {
-        dwords: [operands[0], operands[operands.len() - 1]],
-        len: operands.len() as u8,
-        bits: 0,
-    }
+/// Whether a node of this kind may become a modifier of its user.
+#[inline(always)]
+fn may_be_modifier(kind: Kind) -> bool {
+    matches!(
+        kind,
+        Kind::FNeg | Kind::FAbs | Kind::LShr | Kind::AShr | Kind::And | Kind::Field(_) | Kind::Pack
+    )
 }
 
-/// A constant as the dwords to put in registers.
-fn spelt_out(bits: u64, ty: Type) -> Resolved {
-    let dwords = [Operand::literal(bits as u32), Operand::literal((bits >> 32) as u32)];
-    Resolved { dwords, len: 1 + u8::from(ty.is_64_bit()), bits }
-}
-
-fn is_shift(op: Op) -> bool {
+fn is_wide_shift(op: Op) -> bool {
     matches!(op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64)
 }
