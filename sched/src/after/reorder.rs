@@ -148,7 +148,7 @@ impl Window<'_> {
                 self.admit(at(self.next));
             }
             let continues_run = |&serial: &u32| {
-                serial < end
+                serial < self.next
                     && self.free & bit(serial) != 0
                     && at(serial).inst.op.format() == at(serial - 1).inst.op.format()
             };

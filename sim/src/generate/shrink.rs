@@ -6,13 +6,17 @@ use super::{Exit, Operand, Program};
 struct Shrinker<F> {
     program: Program,
     fails: F,
+    attempts_left: usize,
 }
+
+/// Keeps the time for a large program within bounds.
+const MOST_ATTEMPTS: usize = 600;
 
 impl Program {
     /// A program that is as small as can be found, and for which `fails` still holds.
     #[must_use]
     pub fn shrink(self, fails: impl FnMut(&Program) -> bool) -> Program {
-        let mut shrinker = Shrinker { program: self, fails };
+        let mut shrinker = Shrinker { program: self, fails, attempts_left: MOST_ATTEMPTS };
         while shrinker.cut_edges() | shrinker.drop_statements() | shrinker.drop_attributes()
             || shrinker.bypass_statements()
         {}
@@ -23,6 +27,8 @@ impl Program {
 
 impl<F: FnMut(&Program) -> bool> Shrinker<F> {
     fn attempt(&mut self, change: impl FnOnce(&mut Program)) -> bool {
+        let Some(left) = self.attempts_left.checked_sub(1) else { return false };
+        self.attempts_left = left;
         let mut candidate = self.program.clone();
         change(&mut candidate);
         let is_kept = (self.fails)(&candidate);

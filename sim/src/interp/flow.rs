@@ -145,6 +145,7 @@ impl<'a> Frame<'a> {
             run.trace.push(Computed {
                 value,
                 location: inst.location,
+                is_address: matches!(inst.op, Op::Gep),
                 operands: operands.to_vec(),
                 words: words.collect(),
             });

@@ -99,7 +99,8 @@ impl Operation<'_, '_, '_> {
                     math::div_scale(format, if picks_numerator != 0.0 { n } else { d }, d, n)
                 };
                 let mut result = self.floats(&|n, d, which| scale(n, d, which).0);
-                let is_reliable = !self.interpreter.target.has_unreliable_div_scale_flag();
+                let is_reliable = format != Format::Double
+                    || !self.interpreter.target.has_unreliable_div_scale_flag();
                 result.extend(self.floats_to_bits(1, &|n, d, which| {
                     is_reliable.then(|| scale(n, d, which).1.into())
                 }));

@@ -61,6 +61,7 @@ pub struct Interpreter<'m> {
 pub struct Computed {
     pub value: Value,
     pub location: Location,
+    pub is_address: bool,
     /// The operands that the lane took its result from.
     pub operands: Vec<Value>,
     /// Each word of the result and its width, unless undefined.

@@ -46,7 +46,9 @@ impl Seen {
 fn first_missing<'t>(trace: &'t [Computed], effect: Location, seen: &Seen) -> Option<&'t Computed> {
     let (mut latest, mut origins) = (FxHashMap::default(), Vec::new());
     for (index, computed) in trace.iter().enumerate() {
-        let is_flag = computed.words.iter().flatten().all(|word| word.1 == 1);
+        // Neither a flag nor an address need ever be in a register.
+        let is_flag =
+            computed.is_address || computed.words.iter().flatten().all(|word| word.1 == 1);
         let inherited =
             computed.operands.iter().filter_map(|operand| origins[*latest.get(operand)?]).min();
         let origin: Option<usize> = match inherited {

@@ -380,8 +380,9 @@ impl Vector {
                 Function::DivFmas => math::div_fmas(working.format, a, b, c, has(vcc, lane)),
                 _ => {
                     let (value, flag) = math::div_scale(working.format, a, b, c);
-                    outcome.flags |=
-                        u64::from(flag != wave.target.has_unreliable_div_scale_flag()) << lane;
+                    let is_wrong = working.format == Format::Double
+                        && wave.target.has_unreliable_div_scale_flag();
+                    outcome.flags |= u64::from(flag != is_wrong) << lane;
                     value
                 }
             };
