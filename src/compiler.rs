@@ -2,14 +2,16 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rgcn_emit::{Emitter, Settings};
+use rgcn_emit::{Emitter, Program, Resources, Settings};
 use rgcn_frontend::{
     Attributes, EntityRef, FunctionId, Linkage, Location, Module, Op, Reader, Symbol,
 };
+use rgcn_mir::Stage;
 
 use crate::pass::{Dumps, Halt};
 use crate::pipeline::Pipeline;
-use crate::{Error, ErrorKind, Options, Output, Statistics, Timings};
+use crate::source::{Input, Source};
+use crate::{Error, ErrorKind, Format, Options, Output, Shader, Statistics, Timings};
 
 /// Compiles one module at a time, and keeps its buffers for the next. Give each thread its own.
 #[derive(Default)]
@@ -19,6 +21,7 @@ pub struct Compiler {
     pipeline: Pipeline,
     emitter: Emitter,
     timings: Timings,
+    last_resources: Option<Resources>,
 }
 
 impl Compiler {
@@ -27,22 +30,73 @@ impl Compiler {
         Self::default()
     }
 
-    /// Compiles LLVM IR in its text form.
-    pub fn compile(
-        &mut self,
-        source: impl AsRef<[u8]>,
-        options: &Options,
-    ) -> Result<Output, Error> {
-        let source = source.as_ref();
-        let result = self.guarded(options, |compiler| {
-            if !options.run_passes.is_empty() {
-                return crate::single_pass::run(source, options);
+    /// Compiles a module into a file of [`Options::format`].
+    pub fn compile(&mut self, source: impl Source, options: &Options) -> Result<Output, Error> {
+        source.with_input(|input| match input {
+            Input::Bytes(text) if !options.run_passes.is_empty() => {
+                let result = self.guarded(options, |_| crate::single_pass::run(text, options));
+                result.map_err(|error| error.located_in(text))
             }
-            compiler.reader.read(source, &mut compiler.module).map_err(Error::input)?;
-            compiler.timings.lap("read");
-            compiler.compile_own_module(options)
-        });
-        result.map_err(|error| error.located_in(source))
+            _ => self.with_module(input, options, |compiler| {
+                compiler.compile_module(options, options.format)
+            }),
+        })
+    }
+
+    /// Compiles a module of one entry point into code that is ready to upload.
+    pub fn compile_shader(
+        &mut self,
+        source: impl Source,
+        options: &Options,
+    ) -> Result<Shader, Error> {
+        let work = |compiler: &mut Self| {
+            let output = compiler.compile_module(options, Format::Null)?;
+            match (&output.functions[..], compiler.last_resources, compiler.emitter.last_object()) {
+                ([only], Some(resources), Some(object))
+                    if resources.launch.stage != Stage::Callable =>
+                {
+                    Ok(Shader::new(
+                        Program { object: object.clone(), resources },
+                        &only.name,
+                        output.warnings,
+                    ))
+                }
+                _ => Err(Error::new(
+                    ErrorKind::Input,
+                    "a shader is one entry point, and internal functions that it calls",
+                )),
+            }
+        };
+        source.with_input(|input| self.with_module(input, options, work))
+    }
+
+    /// Makes `input` the compiler's module, runs `work`, and says where any error is.
+    fn with_module<T>(
+        &mut self,
+        input: Input,
+        options: &Options,
+        work: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match input {
+            #[cfg(feature = "llvm")]
+            Input::Bytes(bytes) if rgcn_frontend::is_bitcode(bytes) => self.with_module(
+                Input::Module(Box::new(crate::llvm::read_bitcode(bytes)?)),
+                options,
+                work,
+            ),
+            Input::Bytes(text) => {
+                let result = self.guarded(options, |compiler| {
+                    compiler.reader.read(text, &mut compiler.module).map_err(Error::input)?;
+                    compiler.timings.lap("read");
+                    work(compiler)
+                });
+                result.map_err(|error| error.located_in(text))
+            }
+            Input::Module(module) => {
+                self.module = module.ir;
+                self.guarded(options, work).map_err(|error| error.built_by(&module.callers))
+            }
+        }
     }
 
     /// The time spent in each pass, over all compiles with [`Options::time_passes`].
@@ -63,8 +117,8 @@ impl Compiler {
         })
     }
 
-    fn compile_own_module(&mut self, options: &Options) -> Result<Output, Error> {
-        let Self { module, pipeline, emitter, timings, .. } = self;
+    fn compile_module(&mut self, options: &Options, format: Format) -> Result<Output, Error> {
+        let Self { module, pipeline, emitter, timings, last_resources, .. } = self;
         override_attributes(module, options)?;
         let mut output = Output::default();
         let mut functions = Vec::new();
@@ -85,7 +139,7 @@ impl Compiler {
             )?,
         };
         let mut dumps = Dumps::new(options);
-        let mut file = emitter.begin(module, settings(module, target, options)?);
+        let mut file = emitter.begin(module, settings(module, target, options, format)?);
         for (id, target) in functions {
             let location = module[id].location;
             dumps.begin_function(&module[id].name);
@@ -97,6 +151,7 @@ impl Compiler {
                 }
             };
             let resources = file.add_function(module, id, code).map_err(Error::input)?;
+            *last_resources = Some(resources);
             output.functions.push(Statistics::new(&module[id].name, target.name(), &resources));
             timings.lap("emit");
         }
@@ -125,6 +180,7 @@ fn settings(
     module: &Module,
     target: rgcn_isa::Target,
     options: &Options,
+    format: Format,
 ) -> Result<Settings, Error> {
     let code_object_version =
         module.code_object_version.or(options.code_object_version).unwrap_or(6);
@@ -133,7 +189,7 @@ fn settings(
             format!("code object version {code_object_version} is not supported: use 5 or 6");
         return Err(Error::new(ErrorKind::Input, message));
     }
-    let format = options.format.for_emitter();
+    let format = format.for_emitter();
     Ok(Settings { target, format, code_object_version, show_encoding: options.show_encoding })
 }
 

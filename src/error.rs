@@ -2,8 +2,11 @@
 
 use std::any::Any;
 use std::fmt;
+use std::panic::Location;
 
 use rgcn_frontend::Diagnostic;
+
+use crate::source::Callers;
 
 /// Who has to act on an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,12 +35,13 @@ pub struct Error {
     kind: ErrorKind,
     diagnostic: Diagnostic,
     position: Option<Position>,
+    caller: Option<&'static Location<'static>>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Self {
         let diagnostic = Diagnostic::new(Default::default(), message.to_string());
-        Self { kind, diagnostic, position: None }
+        Self { kind, diagnostic, position: None, caller: None }
     }
 
     pub(crate) fn from_panic(payload: &(dyn Any + Send)) -> Self {
@@ -47,12 +51,16 @@ impl Error {
     }
 
     pub(crate) fn input(diagnostic: Diagnostic) -> Self {
-        Self { kind: ErrorKind::Input, diagnostic, position: None }
+        Self { kind: ErrorKind::Input, diagnostic, position: None, caller: None }
     }
 
     pub(crate) fn located_in(self, source: &[u8]) -> Self {
         let position = self.diagnostic.line_and_column(source);
         Self { position: position.map(|(line, column)| Position { line, column }), ..self }
+    }
+
+    pub(crate) fn built_by(self, callers: &Callers) -> Self {
+        Self { caller: callers.0.get(self.diagnostic.location().0 as usize).copied(), ..self }
     }
 
     /// Who has to act on it.
@@ -70,10 +78,18 @@ impl Error {
         self.position
     }
 
+    /// The call of a [`Builder`](crate::builder::Builder) method that is to blame, if one is.
+    pub fn caller(&self) -> Option<&'static Location<'static>> {
+        self.caller
+    }
+
     /// The error as a compiler prints it: `file:line:column: error: message`, then the line of
     /// `source` with a caret under the place.
     pub fn render(&self, file: &str, source: impl AsRef<[u8]>) -> String {
-        self.diagnostic.render(file, if self.position.is_some() { source.as_ref() } else { &[] })
+        match self.position {
+            Some(_) => self.diagnostic.render(file, source.as_ref()),
+            None => format!("{file}: error: {self}\n"),
+        }
     }
 }
 
@@ -81,6 +97,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(Position { line, column }) = self.position {
             write!(f, "{line}:{column}: ")?;
+        }
+        if let Some(caller) = self.caller {
+            write!(f, "{caller}: ")?;
         }
         f.write_str(self.message())
     }

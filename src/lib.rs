@@ -15,13 +15,18 @@
 #![warn(missing_docs)]
 
 mod assembly;
+pub mod builder;
 mod compiler;
 mod error;
+#[cfg(feature = "llvm")]
+mod llvm;
 mod options;
 mod output;
 mod pass;
 mod pipeline;
+mod shader;
 mod single_pass;
+mod source;
 mod target;
 mod timings;
 
@@ -31,6 +36,8 @@ pub use error::{Error, ErrorKind, Position};
 pub use options::{Format, FpContract, OptLevel, Options};
 pub use output::{Output, Statistics};
 pub use pass::Pass;
+pub use shader::{AddressPart, Registers, Relocation, Shader};
+pub use source::{Module, Source};
 pub use target::Target;
 pub use timings::Timings;
 

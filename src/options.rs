@@ -1,5 +1,7 @@
 //! How to compile.
 
+use sha2::{Digest, Sha256};
+
 use crate::{Pass, Target};
 
 /// What [`Output::bytes`](crate::Output::bytes) holds.
@@ -96,5 +98,19 @@ impl Options {
     /// The defaults, which make an optimised object file.
     pub fn new(target: Target) -> Self {
         Self { target, ..Self::default() }
+    }
+
+    /// A SHA-256 hash of `source`, of these options and of the compiler's version. It is the same
+    /// in every process and on every machine, so it can name an entry of a cache on disk.
+    ///
+    /// ```
+    /// let [old, new] = ["gfx1010", "gfx1100"].map(|cpu| rgcn::Target::new(cpu).map(rgcn::Options::new));
+    /// assert_ne!(old?.cache_key("source"), new?.cache_key("source"));
+    /// # Ok::<(), rgcn::Error>(())
+    /// ```
+    pub fn cache_key(&self, source: impl AsRef<[u8]>) -> [u8; 32] {
+        // The derived text holds every field, and never a zero byte.
+        let settings = format!("rgcn {} {self:?}\0", crate::VERSION);
+        Sha256::new().chain_update(settings).chain_update(source).finalize().into()
     }
 }

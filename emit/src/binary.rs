@@ -12,14 +12,14 @@ use crate::elf::{
 };
 use crate::listing::Printer;
 use crate::text::{comment, put};
-use crate::{CODE_END, Finished, Format, NOP, Settings, end_padding_line};
+use crate::{Finished, Format, NOP, Settings};
 
 /// Where the words of an instruction start in `.AMDGPU.disasm`.
 const DISASSEMBLY_COLUMN: usize = 48;
 
 #[derive(Default)]
 pub struct Binary {
-    object: Option<Object>,
+    pub object: Option<Object>,
     /// The symbol of each global, then of each function, then of the two scratch words.
     symbols: Vec<Option<usize>>,
     functions: usize,
@@ -57,9 +57,7 @@ impl Binary {
             builder.descriptor(descriptor, symbol);
         }
         if !finished.config.is_empty() {
-            let config = builder.object.section(".AMDGPU.config", SectionKind::Other);
-            let words = finished.config.iter().flat_map(|&(register, value)| [register, value]);
-            builder.object.sections[config].data.extend(words.flat_map(u32::to_le_bytes));
+            builder.object.add_config(finished.config);
         }
         if finished.code.target.has_feature(Features::DUMP_CODE) {
             builder.disassembly(finished, number);
@@ -78,11 +76,7 @@ impl Binary {
         if format == Format::Binary {
             return builder.object.bare_code();
         }
-        if let Some(line) = end_padding_line(&builder.object.target) {
-            let section = &mut builder.object.sections[text];
-            section.align_with(line, CODE_END);
-            section.data.extend(CODE_END.to_le_bytes().repeat(3 * line as usize / 4));
-        }
+        builder.object.sections[text].pad_end_of_code(&builder.object.target);
         for &(id, home) in variables {
             builder.variable(id, home);
         }

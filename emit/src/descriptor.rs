@@ -4,7 +4,7 @@ use rgcn_isa::Generation::{Gfx7, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12};
 use rgcn_isa::Target;
 use rgcn_mir::{Code, SystemValues};
 
-use crate::resources::{Resources, numbered_sgprs, register_blocks};
+use crate::resources::{COMPUTE_LDS, REGISTER_BLOCKS, Resources, numbered_sgprs, register_blocks};
 
 const LDS: usize = 0;
 const PRIVATE: usize = 1;
@@ -122,8 +122,9 @@ impl Descriptor {
         words[PRIVATE] = resources.scratch_bytes;
         words[KERNARG] = interface.kernel_arguments.bytes;
         words[RSRC3] = resources.code_bytes.div_ceil(128).min(most_lines) << 4;
-        words[RSRC1] = resources.rsrc1(code);
-        words[RSRC2] = resources.compute_rsrc2(code, false);
+        words[RSRC1] = resources.launch.rsrc1;
+        // The dispatcher fills in the LDS size itself.
+        words[RSRC2] = resources.launch.rsrc2 & !COMPUTE_LDS;
         words[PROPERTIES] = user_values | u32::from(!target.is_wave64()) << 10;
         words[VGPRS] = resources.vgprs.max(1);
         words[SGPRS] = numbered_sgprs(code);
@@ -153,7 +154,8 @@ impl Descriptor {
         let (target, mut words) = (&self.target, self.words);
         let extras = target.extra_sgprs(words[RESERVED] & 1 != 0, words[RESERVED] & 2 != 0);
         let sgprs = target.fixed_sgpr_count().unwrap_or(words[SGPRS] + extras);
-        words[RSRC1] = words[RSRC1] & !0x3ff | register_blocks(target, words[VGPRS], sgprs);
+        words[RSRC1] =
+            words[RSRC1] & !REGISTER_BLOCKS | register_blocks(target, words[VGPRS], sgprs);
         out.extend(words[..VGPRS].iter().flat_map(|word| word.to_le_bytes()));
     }
 }

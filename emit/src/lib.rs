@@ -14,6 +14,7 @@ mod hsa;
 mod layout;
 mod listing;
 mod pal;
+mod program;
 mod resources;
 mod text;
 
@@ -26,7 +27,9 @@ use crate::descriptor::Descriptor;
 use crate::document::Node;
 use crate::layout::Layout;
 use crate::listing::Listing;
-pub use crate::resources::{Limit, Resources};
+pub use crate::pal::loaded_inputs;
+pub use crate::program::{Image, Patch, Program};
+pub use crate::resources::{Launch, Limit, Resources};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -104,6 +107,11 @@ impl Finished<'_> {
 }
 
 impl Emitter {
+    /// The object of the file that was finished last, unless that was a listing.
+    pub fn last_object(&self) -> Option<&elf::Object> {
+        self.binary.object.as_ref()
+    }
+
     pub fn begin(&mut self, module: &Module, settings: Settings) -> File<'_> {
         let sink = if settings.format == Format::Assembly {
             Sink::Listing(Listing::new(settings))
@@ -150,7 +158,7 @@ impl File<'_> {
                 let message = "HSA runs only kernels: give a shader a Mesa or PAL triple";
                 return Err(Diagnostic::new(function.location, message));
             }
-            (Os::None | Os::Mesa3d, _) => config = resources.mesa_config(code),
+            (Os::None | Os::Mesa3d, _) => config = resources.mesa_config(&code.target),
         }
         let (layout, config) = (&*self.layout, &config[..]);
         let finished =

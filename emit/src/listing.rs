@@ -6,7 +6,6 @@ use rgcn_mir::{BlockId, Link, MachineInst, Relocation, Stage, SymbolUse};
 
 use crate::data::Home;
 use crate::document::Node;
-use crate::resources::float_mode;
 use crate::text::{COMMENT_COLUMN, comment, pad_to_column, put, show_encoding, symbol};
 use crate::{CODE_END, Finished, Settings, end_padding_line, target_id};
 
@@ -137,7 +136,7 @@ impl Listing {
         );
         put!(out, "; NumVgprs: {}\n; ScratchSize: {}\n", resources.vgprs, resources.scratch_bytes);
         if is_entry {
-            put!(out, "; FloatMode: {}\n", float_mode(finished.code));
+            put!(out, "; FloatMode: {}\n", resources.launch.float_mode());
             put!(out, "; IeeeMode: {}\n", u8::from(interface.float_mode.ieee));
             put!(
                 out,

@@ -7,7 +7,7 @@ use rgcn_mir::{Code, PixelInputs, Stage};
 
 use crate::Resources;
 use crate::document::Node;
-use crate::resources::{is_compute, register, rsrc1_address};
+use crate::resources::{Launch, register, rsrc1_address};
 
 const COMPUTE_DISPATCH_INITIATOR: u32 = 0xb800;
 const PS_IN_CONTROL: u32 = 0x286d8;
@@ -55,22 +55,15 @@ impl Pipeline {
         if let Some((register, bit)) = wave32_bit.filter(|_| !code.target.is_wave64()) {
             *self.registers.entry(register).or_default() |= 1 << bit;
         }
-        self.add_registers(code, resources);
+        self.add_registers(resources.launch);
     }
 
-    fn add_registers(&mut self, code: &Code, resources: &Resources) {
-        let stage = code.interface.stage;
-        let mut rsrc2 = u32::from(resources.scratch_bytes != 0);
-        if is_compute(stage) {
-            rsrc2 = resources.compute_rsrc2(code, true);
-        } else if stage == Stage::Pixel {
-            rsrc2 |= resources.pixel_lds(code);
-            let inputs = code.interface.pixel_inputs;
-            self.registers.insert(register::PS_INPUT_ENA, loaded_inputs(inputs));
-            self.registers.insert(register::PS_INPUT_ADDR, inputs.laid_out);
+    fn add_registers(&mut self, Launch { stage, rsrc1, rsrc2, pixel_inputs, .. }: Launch) {
+        self.registers.extend([(rsrc1_address(stage), rsrc1), (rsrc1_address(stage) + 4, rsrc2)]);
+        if stage == Stage::Pixel {
+            self.registers.insert(register::PS_INPUT_ENA, loaded_inputs(pixel_inputs));
+            self.registers.insert(register::PS_INPUT_ADDR, pixel_inputs.laid_out);
         }
-        self.registers.insert(rsrc1_address(stage), resources.rsrc1(code));
-        self.registers.insert(rsrc1_address(stage) + 4, rsrc2);
     }
 
     pub fn document(self) -> Node {
@@ -87,7 +80,7 @@ impl Pipeline {
 }
 
 /// The hardware hangs unless it loads some barycentrics, and perspective ones if it loads w.
-fn loaded_inputs(PixelInputs { laid_out, loaded }: PixelInputs) -> u32 {
+pub fn loaded_inputs(PixelInputs { laid_out, loaded }: PixelInputs) -> u32 {
     const POSITION_W: u32 = 1 << 11;
     let needed = if loaded & POSITION_W != 0 { 0xf } else { 0x7f };
     let candidates = laid_out & needed;

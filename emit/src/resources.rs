@@ -3,7 +3,7 @@
 use rgcn_frontend::{Diagnostic, Location};
 use rgcn_isa::Generation::{Gfx10, Gfx11, Gfx12};
 use rgcn_isa::Target;
-use rgcn_mir::{Code, Stage, SystemValues};
+use rgcn_mir::{Code, PixelInputs, Stage, SystemValues};
 
 use crate::layout::Layout;
 
@@ -47,6 +47,33 @@ pub struct Resources {
     /// Waves for each SIMD.
     pub occupancy: u32,
     pub limit: Limit,
+    pub launch: Launch,
+}
+
+/// What a driver programs to start a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub stage: Stage,
+    pub rsrc1: u32,
+    pub rsrc2: u32,
+    pub pixel_inputs: PixelInputs,
+    /// The LDS that `rsrc2` asks for.
+    pub declared_lds_bytes: u32,
+    /// Whether the code runs on into another part.
+    pub falls_through: bool,
+}
+
+/// The register counts in `RSRC1`.
+pub(crate) const REGISTER_BLOCKS: u32 = 0x3ff;
+/// The LDS size in a compute `RSRC2`.
+pub(crate) const COMPUTE_LDS: u32 = 0x1ff << 15;
+const SCRATCH_ENABLE: u32 = 1;
+
+impl Launch {
+    /// Rounding to nearest, and which denormals are kept.
+    pub(crate) fn float_mode(&self) -> u32 {
+        self.rsrc1 >> 12 & 0xff
+    }
 }
 
 /// Register addresses in bytes.
@@ -126,6 +153,14 @@ impl Resources {
             wave_size: target.wave_size(),
             occupancy,
             limit,
+            launch: Launch {
+                stage: interface.stage,
+                rsrc1: register_blocks(target, vgprs, sgprs) | modes(code),
+                rsrc2: rsrc2(code),
+                pixel_inputs: interface.pixel_inputs,
+                declared_lds_bytes: interface.lds_bytes,
+                falls_through: interface.returns_values,
+            },
         }
     }
 
@@ -144,66 +179,56 @@ impl Resources {
         Err(Diagnostic::new(Location::NONE, message))
     }
 
-    /// `RSRC1` with the float mode, and the bits that each stage keeps in its own place.
-    pub(crate) fn rsrc1(&self, code: &Code) -> u32 {
-        let (target, mode) = (&code.target, code.interface.float_mode);
-        let mut bits = register_blocks(target, self.vgprs, self.sgprs) | float_mode(code) << 12;
-        if !target.since(Gfx12) {
-            bits |= u32::from(mode.dx10_clamp) << 21 | u32::from(mode.ieee) << 23;
-        }
-        if target.since(Gfx10) {
-            let wgp = u32::from(target.is_wgp_mode());
-            // Each has its memory accesses kept in order; compute also makes forward progress.
-            bits |= match code.interface.stage {
-                Stage::Pixel => 1 << 25,
-                Stage::Vertex => 1 << 27,
-                Stage::Geometry => 1 << 25 | wgp << 27,
-                Stage::Hull => 1 << 24 | wgp << 26,
-                Stage::Export | Stage::Local => 0,
-                Stage::Compute | Stage::Kernel | Stage::Callable => wgp << 29 | 3 << 30,
-            };
-        }
-        bits
+    pub fn scratch_bytes_per_wave(&self, target: &Target) -> u32 {
+        (self.scratch_bytes * self.wave_size).next_multiple_of(scratch_units(target).0)
     }
 
-    /// The dispatcher of HSA fills in the LDS size itself.
-    pub(crate) fn compute_rsrc2(&self, code: &Code, with_lds: bool) -> u32 {
-        let interface = &code.interface;
-        let has_scratch = self.scratch_bytes != 0
-            || interface.system_values.contains(SystemValues::SCRATCH_WAVE_OFFSET);
-        let ids = interface.system_values - SystemValues::USER - SystemValues::SCRATCH_WAVE_OFFSET;
-        let lds_units = interface.lds_bytes.div_ceil(code.target.lds_step());
-        u32::from(has_scratch)
-            | (u32::from(interface.user_sgprs(&code.target)) & 31) << 1
-            | u32::from(ids.bits())
-            | u32::from(interface.workitem_dimensions.saturating_sub(1)) << 11
-            | if with_lds { lds_units << 15 } else { 0 }
-    }
-
-    /// The LDS size in a pixel shader's `RSRC2`.
-    pub(crate) fn pixel_lds(&self, code: &Code) -> u32 {
-        let step = code.target.lds_step() << u32::from(code.target.since(Gfx11));
-        code.interface.lds_bytes.div_ceil(step) << 8
+    /// The needs of this part and another after it, launched as this one is.
+    pub(crate) fn followed_by(&self, next: &Self, target: &Target) -> Self {
+        let (sgprs, vgprs) = (self.sgprs.max(next.sgprs), self.vgprs.max(next.vgprs));
+        let tighter = if next.occupancy < self.occupancy { next } else { self };
+        let mut launch = self.launch;
+        launch.rsrc1 = launch.rsrc1 & !REGISTER_BLOCKS | register_blocks(target, vgprs, sgprs);
+        launch.rsrc2 |= next.launch.rsrc2 & SCRATCH_ENABLE
+            | lds_field(target, launch.stage, next.launch.declared_lds_bytes);
+        launch.declared_lds_bytes |= next.launch.declared_lds_bytes;
+        launch.falls_through = next.launch.falls_through;
+        Self {
+            instructions: self.instructions + next.instructions,
+            code_bytes: self.code_bytes + next.code_bytes,
+            sgprs,
+            vgprs,
+            spilled_sgprs: self.spilled_sgprs + next.spilled_sgprs,
+            spilled_vgprs: self.spilled_vgprs + next.spilled_vgprs,
+            scratch_bytes: self.scratch_bytes.max(next.scratch_bytes),
+            lds_bytes: self.lds_bytes.max(next.lds_bytes),
+            launch,
+            ..*tighter
+        }
     }
 
     /// The registers and values of `.AMDGPU.config`.
-    pub(crate) fn mesa_config(&self, code: &Code) -> Vec<(u32, u32)> {
-        let (stage, inputs) = (code.interface.stage, code.interface.pixel_inputs);
-        let rsrc1 = rsrc1_address(stage);
-        let scratch = (self.scratch_bytes * self.wave_size).div_ceil(scratch_units(&code.target).0);
+    pub(crate) fn mesa_config(&self, target: &Target) -> Vec<(u32, u32)> {
+        let Launch { stage, rsrc1, rsrc2, pixel_inputs, .. } = self.launch;
+        let address = rsrc1_address(stage);
+        let scratch = (self.scratch_bytes_per_wave(target) / scratch_units(target).0) << 12;
         let mut config = Vec::with_capacity(8);
         if is_compute(stage) {
-            config.push((rsrc1, self.rsrc1(code)));
-            config.push((rsrc1 + 4, self.compute_rsrc2(code, true)));
-            config.push((register::COMPUTE_SCRATCH, scratch << 12));
+            config.extend([
+                (address, rsrc1),
+                (address + 4, rsrc2),
+                (register::COMPUTE_SCRATCH, scratch),
+            ]);
         } else {
-            config.push((rsrc1, register_blocks(&code.target, self.vgprs, self.sgprs)));
-            config.push((register::GRAPHICS_SCRATCH, scratch << 12));
+            config.extend([
+                (address, rsrc1 & REGISTER_BLOCKS),
+                (register::GRAPHICS_SCRATCH, scratch),
+            ]);
         }
         if stage == Stage::Pixel {
-            config.push((rsrc1 + 4, self.pixel_lds(code)));
-            config.push((register::PS_INPUT_ENA, inputs.loaded));
-            config.push((register::PS_INPUT_ADDR, inputs.laid_out));
+            config.push((address + 4, rsrc2 & !SCRATCH_ENABLE));
+            config.push((register::PS_INPUT_ENA, pixel_inputs.loaded));
+            config.push((register::PS_INPUT_ADDR, pixel_inputs.laid_out));
         }
         config.push((register::SPILLED_SGPRS, self.spilled_sgprs));
         config.push((register::SPILLED_VGPRS, self.spilled_vgprs));
@@ -211,8 +236,47 @@ impl Resources {
     }
 }
 
-/// Rounding to nearest, and which denormals are kept.
-pub(crate) fn float_mode(code: &Code) -> u32 {
-    let mode = code.interface.float_mode;
-    u32::from(mode.f32_denormals) * 0x30 + u32::from(mode.f16_f64_denormals) * 0xc0
+/// The rest of `RSRC1`: the float mode, and the bits that each stage keeps in its own place.
+fn modes(code: &Code) -> u32 {
+    let (target, mode) = (&code.target, code.interface.float_mode);
+    let mut bits =
+        (3 * u32::from(mode.f32_denormals)) << 16 | (3 * u32::from(mode.f16_f64_denormals)) << 18;
+    if !target.since(Gfx12) {
+        bits |= u32::from(mode.dx10_clamp) << 21 | u32::from(mode.ieee) << 23;
+    }
+    if target.since(Gfx10) {
+        let wgp = u32::from(target.is_wgp_mode());
+        // Each has its memory accesses kept in order; compute also makes forward progress.
+        bits |= match code.interface.stage {
+            Stage::Pixel => 1 << 25,
+            Stage::Vertex => 1 << 27,
+            Stage::Geometry => 1 << 25 | wgp << 27,
+            Stage::Hull => 1 << 24 | wgp << 26,
+            Stage::Export | Stage::Local => 0,
+            Stage::Compute | Stage::Kernel | Stage::Callable => wgp << 29 | 3 << 30,
+        };
+    }
+    bits
+}
+
+fn rsrc2(code: &Code) -> u32 {
+    let Code { target, interface, usage, .. } = code;
+    let has_scratch = usage.scratch_bytes != 0
+        || interface.system_values.contains(SystemValues::SCRATCH_WAVE_OFFSET);
+    let mut bits = u32::from(has_scratch) | lds_field(target, interface.stage, interface.lds_bytes);
+    if is_compute(interface.stage) {
+        let ids = interface.system_values - SystemValues::USER - SystemValues::SCRATCH_WAVE_OFFSET;
+        bits |= (u32::from(interface.user_sgprs(target)) & 31) << 1
+            | u32::from(ids.bits())
+            | u32::from(interface.workitem_dimensions.saturating_sub(1)) << 11;
+    }
+    bits
+}
+
+fn lds_field(target: &Target, stage: Stage, bytes: u32) -> u32 {
+    match stage {
+        Stage::Pixel => bytes.div_ceil(target.lds_step() << u32::from(target.since(Gfx11))) << 8,
+        _ if is_compute(stage) => bytes.div_ceil(target.lds_step()) << 15,
+        _ => 0,
+    }
 }

@@ -159,6 +159,28 @@ impl Function {
         Ok(value)
     }
 
+    /// Adds the instructions that put a vector, an array or a struct together.
+    pub fn add_member_by_member(
+        &mut self,
+        types: &Types,
+        ty: Type,
+        members: &[Value],
+        location: Location,
+    ) -> Vec<Value> {
+        let mut whole = self.add(Op::Poison, ty, &[], Location::NONE);
+        let insert = |(index, &member)| {
+            if types.is_vector(ty) {
+                let lane = self.add_constant(Type::I32, index);
+                whole = self.add(Op::InsertElement, ty, &[whole, member, lane], location);
+            } else {
+                whole = self.add(Op::InsertValue, ty, &[whole, member], location);
+                self.set_words(whole, &[index]);
+            }
+            whole
+        };
+        (0..).zip(members).map(insert).collect()
+    }
+
     /// Adds an alloca, which is always private: the caller casts it if it wants a flat pointer.
     pub fn add_alloca(&mut self, size: u64, align: u64, count: Value, location: Location) -> Value {
         let op = Op::Alloca { align_log2: align.trailing_zeros() as u8 };

@@ -14,6 +14,9 @@ mod function;
 mod initialiser;
 mod inst;
 pub mod intrinsic;
+#[cfg(feature = "llvm")]
+#[allow(unsafe_code)]
+pub mod llvm;
 mod module;
 mod read;
 mod types;
@@ -31,5 +34,5 @@ pub use intrinsic::{Buffer, Effects, Image, Intrinsic};
 pub use module::{
     AsmId, FunctionId, Global, GlobalId, InlineAsm, Linkage, Module, Relocation, Symbol, Visibility,
 };
-pub use read::{Reader, parse};
+pub use read::{Reader, is_bitcode, parse};
 pub use types::{AddressSpace, Field, Type, TypeKind, Types};

@@ -12,6 +12,7 @@ pub use rgcn_frontend::Visibility;
 use rgcn_isa::{Os, Target, Traits};
 
 use crate::descriptor::Descriptor;
+use crate::{CODE_END, end_padding_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SectionKind {
@@ -53,6 +54,19 @@ pub enum RelocationKind {
 }
 
 impl RelocationKind {
+    pub fn is_relative(self) -> bool {
+        matches!(self, Self::Rel32 | Self::Rel64 | Self::Rel32Lo | Self::Rel32Hi)
+    }
+
+    /// Makes the field at the start of `place`, whose address is `here`, refer to `target`.
+    pub fn apply(self, place: &mut [u8], here: u64, target: u64) {
+        let value = target.wrapping_sub(if self.is_relative() { here } else { 0 }) as i64;
+        self.write(
+            place,
+            if matches!(self, Self::Abs32Hi | Self::Rel32Hi) { value >> 32 } else { value },
+        );
+    }
+
     /// Writes as much of `value` as the field at the start of `place` holds.
     fn write(self, place: &mut [u8], value: i64) {
         let size = if matches!(self, Self::Abs64 | Self::Rel64 | Self::Relative64) { 8 } else { 4 };
@@ -106,6 +120,7 @@ pub struct Symbol {
     pub size: u64,
 }
 
+#[derive(Clone)]
 pub struct Object {
     pub target: Target,
     pub code_object_version: u32,
@@ -135,6 +150,14 @@ impl Section {
         self.grow_to(size);
         self.data.get_mut(start..).unwrap_or_default().as_chunks_mut().0.fill(filler.to_le_bytes());
         size
+    }
+
+    /// Adds what the target needs after the last instruction.
+    pub(crate) fn pad_end_of_code(&mut self, target: &Target) {
+        if let Some(line) = end_padding_line(target) {
+            self.align_with(line, CODE_END);
+            self.data.extend(CODE_END.to_le_bytes().repeat(3 * line as usize / 4));
+        }
     }
 
     fn header(&self, name: StringId, address: u64, offset: usize) -> SectionHeader {
@@ -251,6 +274,13 @@ impl Object {
             size: Descriptor::SIZE,
             ..*kernel
         });
+    }
+
+    /// Adds registers and their values to `.AMDGPU.config`.
+    pub(crate) fn add_config(&mut self, pairs: &[(u32, u32)]) {
+        let config = self.section(".AMDGPU.config", SectionKind::Other);
+        let words = pairs.iter().flat_map(|&(register, value)| [register, value]);
+        self.sections[config].data.extend(words.flat_map(u32::to_le_bytes));
     }
 
     /// Adds the note that holds the MessagePack of HSA or PAL.

@@ -158,7 +158,7 @@ impl Object {
     }
 
     /// Turns each reference through the global offset table into one to an entry of its own.
-    fn add_offset_table(&mut self) {
+    pub(crate) fn add_offset_table(&mut self) {
         use RelocationKind::*;
         let mut entries = BTreeMap::new();
         let table_symbol = self.symbols.len();
@@ -288,12 +288,7 @@ impl Object {
                 };
                 let field = &mut contents[index][offset as usize..];
                 match (kind, address, exported.binary_search(&which)) {
-                    (Rel32 | Rel32Lo | Rel64, Some(to), _) => {
-                        kind.write(field, to.wrapping_sub_unsigned(here))
-                    }
-                    (Rel32Hi, Some(to), _) => {
-                        kind.write(field, to.wrapping_sub_unsigned(here) >> 32)
-                    }
+                    (_, Some(to), _) if kind.is_relative() => kind.apply(field, here, to as u64),
                     (Abs64, Some(to), _) => defer(Relative64, 0, to),
                     (Abs64, None, Ok(position)) => defer(Abs64, position as u32 + 1, addend),
                     _ => {

@@ -1,7 +1,5 @@
 //! Calling conventions, and the attributes of parameters and functions.
 
-use std::ops::Range;
-
 use cranelift_entity::EntityRef;
 
 use super::keywords::Keywords;
@@ -33,7 +31,6 @@ enum ParamAttribute {
     Pointee(ParamFlags),
     Align,
     Dereferenceable,
-    Range,
     Ignored,
 }
 
@@ -51,7 +48,7 @@ static PARAM_ATTRIBUTES: Keywords<ParamAttribute> = Keywords::new(&[
     ("sret", ParamAttribute::Pointee(ParamFlags::SRET)),
     ("align", ParamAttribute::Align),
     ("dereferenceable", ParamAttribute::Dereferenceable),
-    ("range", ParamAttribute::Range),
+    ("range", ParamAttribute::Ignored),
     ("noundef", ParamAttribute::Ignored),
     ("captures", ParamAttribute::Ignored),
     ("nocapture", ParamAttribute::Ignored),
@@ -142,15 +139,14 @@ impl Groups {
 }
 
 impl Parser<'_> {
-    /// Reads the attributes of a parameter or a result, and gives its range if it has one.
-    pub(super) fn parameter_attributes(&mut self, param: &mut Param) -> Result<Option<Range<u64>>> {
-        let mut range = None;
+    /// Reads the attributes of a parameter or a result.
+    pub(super) fn parameter_attributes(&mut self, param: &mut Param) -> Result<()> {
         loop {
             if self.text.peek() == b'"' {
                 self.string_attribute(None)?;
                 continue;
             }
-            let Some(attribute) = self.text.keyword(&PARAM_ATTRIBUTES) else { return Ok(range) };
+            let Some(attribute) = self.text.keyword(&PARAM_ATTRIBUTES) else { return Ok(()) };
             if let ParamAttribute::Ignored = attribute {
                 self.skip_arguments()?;
                 continue;
@@ -164,7 +160,6 @@ impl Parser<'_> {
                 }
                 ParamAttribute::Align => param.align = Some(self.text.alignment()?),
                 ParamAttribute::Dereferenceable => param.dereferenceable = self.text.unsigned()?,
-                ParamAttribute::Range => range = self.range(false)?,
                 ParamAttribute::Ignored => {}
             }
             if has_brackets {

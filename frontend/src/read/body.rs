@@ -216,9 +216,6 @@ impl Parser<'_> {
             inst = self.define_value(name.unwrap_or(self.tables.locals.unnamed()), inst)?;
         }
         self.function.append(block, inst);
-        if let Some(range) = self.call_range.take() {
-            self.function.set_range(inst, range);
-        }
         if self.text.peek() == b',' {
             self.attachments(Some(inst))?;
         }

@@ -20,7 +20,7 @@ impl Parser<'_> {
         if !matches!(self.text.rest, [b'f', b'l', ..] | [b'i', b'0'..=b'9', ..] | [b'<' | b'v', ..])
         {
             self.text.keyword(&CALL_CONVS);
-            self.call_range = self.parameter_attributes(&mut Param::new(Type::VOID))?;
+            self.parameter_attributes(&mut Param::new(Type::VOID))?;
             if self.text.eat_word("addrspace") {
                 self.address_space()?;
             }

@@ -168,26 +168,11 @@ impl Parser<'_> {
         let value = if are_constants || self.site == Site::Global {
             self.function.add(Op::Aggregate, ty, members, Location::NONE)
         } else {
-            self.insert_members(ty, first, location)
+            let steps = self.function.add_member_by_member(types, ty, members, location);
+            steps.into_iter().map(|step| self.place(step)).last().expect("a member is not constant")
         };
         self.tables.stack.truncate(first);
         Ok(value)
-    }
-
-    fn insert_members(&mut self, ty: Type, first: usize, location: Location) -> Value {
-        let mut whole = self.function.add(Op::Poison, ty, &[], Location::NONE);
-        for (index, slot) in (0..).zip(first..self.tables.stack.len()) {
-            let member = self.tables.stack[slot];
-            if self.module.types.is_vector(ty) {
-                let lane = self.scalar(Type::I32, index);
-                whole = self.function.add(Op::InsertElement, ty, &[whole, member, lane], location);
-            } else {
-                whole = self.function.add(Op::InsertValue, ty, &[whole, member], location);
-                self.function.set_words(whole, &[index]);
-            }
-            self.place(whole);
-        }
-        whole
     }
 
     fn expression(&mut self, ty: Type) -> Result<Value> {

@@ -114,15 +114,12 @@ impl<'a> Parser<'a> {
         self.tables.metadata.uses.push((kind, self.module.functions.len(), self.text.location()));
     }
 
-    /// Reads `type low, high`, with a second type if `repeats_type`. Gives a range that does
-    /// not wrap round.
-    pub(super) fn range(&mut self, repeats_type: bool) -> Result<Option<Range<u64>>> {
+    /// Reads `type low, type high`. Gives a range that does not wrap round.
+    fn range(&mut self) -> Result<Option<Range<u64>>> {
         let ty = self.ty()?;
         let low = self.text.integer()?;
         self.text.expect(b',')?;
-        if repeats_type {
-            self.ty()?;
-        }
+        self.ty()?;
         let high = self.text.integer()?;
         let TypeKind::Int(bits @ ..=64) = self.module.types.kind(ty) else { return Ok(None) };
         let mask = u64::MAX >> (64 - bits);
@@ -169,13 +166,13 @@ impl<'a> Parser<'a> {
                 self.module.functions[function][inst].flags |= Flags::for_accuracy(ulp);
             }
             Use::Range(inst) => {
-                if let Some(range) = self.range(true)?.filter(|_| self.text.peek() == b'}') {
+                if let Some(range) = self.range()?.filter(|_| self.text.peek() == b'}') {
                     self.module.functions[function].set_range(inst, range);
                 }
             }
             Use::ExcludedSpaces(inst) => {
                 let private = AddressSpace::PRIVATE.0.into();
-                if self.range(true)?.is_some_and(|spaces| spaces.contains(&private)) {
+                if self.range()?.is_some_and(|spaces| spaces.contains(&private)) {
                     self.module.functions[function][inst].flags |= Flags::NOT_PRIVATE;
                 }
             }
