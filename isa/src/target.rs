@@ -68,6 +68,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "flat-address-space", "architected-sgprs", "architected-flat-scratch", "unaligned-buffer-access",
     "unaligned-ds-access", "unaligned-scratch-access", "max-private-element-size-4", "fp32-denormals",
     "fp64-denormals", "fp64-fp16-denormals", "vgpr-spilling", "wavefrontsize16", "back-off-barrier",
+    "atomic-fmin-fmax-global-f32", "atomic-fmin-fmax-global-f64",
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -49,6 +49,8 @@ struct NarrowLoad {
     whole: NodeId,
     narrow: NodeId,
     field: Field,
+    /// Otherwise the dword may be loaded only if all of it is asked for.
+    is_aligned: bool,
 }
 
 /// What the function has done to memory so far.
@@ -290,26 +292,35 @@ impl Builder<'_> {
             self.history.note_read(space.spaces()),
         );
         if let Some(earlier) =
-            self.history.narrow_loads.iter().rev().take(NARROW_REACH).find(|load| load.site == site)
+            self.history.narrow_loads.iter().rev().take(NARROW_REACH).find(|load| {
+                load.site == site
+                    && (load.is_aligned
+                        || (bytes == 2 && u32::from(load.field.offset) + 8 * place == 16))
+            })
         {
             let node = &mut self.dag.nodes[earlier.narrow];
             (node.kind, node.ty, node.arity) = (Kind::Field(earlier.field), Ty::I32, 1);
             node.args = [earlier.whole, NodeId::UNDEF, NodeId::UNDEF];
             return self.dag.bits_from(earlier.whole, 8 * place);
         }
-        if !is_aligned {
+        let may_pair = bytes == 2 && place.is_multiple_of(2) && self.unit(&pointer.access) == 4;
+        if !is_aligned && !may_pair {
             return self.load_piece(pointer, bytes);
         }
         let whole = self.load_piece(
             Pointer {
-                access: Access { offset: site.1, align: align.max(4), ..pointer.access },
+                access: Access {
+                    offset: site.1,
+                    align: if is_aligned { align.max(4) } else { align.min(2) },
+                    ..pointer.access
+                },
                 ..pointer
             },
             4,
         );
         let narrow = self.load_piece(pointer, bytes);
         let field = Field { offset: 8 * place as u8, width: 8 * bytes as u8, signed: false };
-        self.history.narrow_loads.push(NarrowLoad { site, whole, narrow, field });
+        self.history.narrow_loads.push(NarrowLoad { site, whole, narrow, field, is_aligned });
         narrow
     }
 

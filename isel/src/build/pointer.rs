@@ -65,24 +65,51 @@ impl Builder<'_> {
         let mut constant = base_constant.wrapping_add_signed(gep.offset);
         for (index, stride) in gep.terms() {
             let index = self.index(index, lane, Width::QWORD)?;
-            let (index, steps) = self.split_index(index);
+            let (terms, steps) = self.split_index(index);
             constant = constant.wrapping_add(steps.wrapping_mul(stride));
-            let stride = self.dag.constant64(stride);
-            let term = self.dag.int64(Kind::Mul, index, stride);
-            address = self.dag.int64(Kind::Add, address, term);
+            for term in terms {
+                let stride = self.dag.constant64(stride);
+                let bytes = self.dag.int64(Kind::Mul, term, stride);
+                address = self.dag.int64(Kind::Add, address, bytes);
+            }
         }
         Ok(self.dag.add64_imm(address, constant))
     }
 
-    fn split_index(&mut self, index: NodeId) -> (NodeId, u64) {
-        for (signed, needed) in [(false, Flags::NO_UNSIGNED_WRAP), (true, Flags::NO_SIGNED_WRAP)] {
-            if let Some(narrow) = self.dag.narrowed(index, signed) {
-                let (rest, constant) = self.dag.split_constant(narrow, needed);
-                let constant = if signed { constant as i32 as u64 } else { constant.into() };
-                return (self.dag.widen(rest, signed), constant);
-            }
+    /// An index as the sum of some 64-bit terms and a constant.
+    fn split_index(&mut self, index: NodeId) -> (Nodes, u64) {
+        if let Some(narrow) = self.dag.narrowed(index, false) {
+            let (rest, constant) = self.dag.split_constant(narrow, Flags::NO_UNSIGNED_WRAP);
+            return (Nodes::from_elem(self.dag.widen(rest, false), 1), constant.into());
         }
-        self.dag.split_constant64(index)
+        if let Some(narrow) = self.dag.narrowed(index, true) {
+            let mut terms = Nodes::new();
+            let constant = self.split_signed(narrow, 3, &mut terms);
+            return (terms, constant as u64);
+        }
+        let (rest, constant) = self.dag.split_constant64(index);
+        (Nodes::from_elem(rest, 1), constant)
+    }
+
+    /// Extends the terms of a sum one by one, since what is left of it without its constant may
+    /// wrap although the whole does not.
+    fn split_signed(&mut self, sum: NodeId, depth: u32, terms: &mut Nodes) -> i64 {
+        let (node, first) = (self.dag[sum], terms.len());
+        let adds =
+            node.kind == Kind::Add || (node.kind == Kind::Or && node.flags == Flags::NO_WRAP);
+        let constant = match self.dag.as_constant(sum) {
+            Some(constant) => return (constant as i32).into(),
+            None if adds && depth > 0 && node.flags.contains(Flags::NO_SIGNED_WRAP) => {
+                self.split_signed(node.args[0], depth - 1, terms)
+                    + self.split_signed(node.args[1], depth - 1, terms)
+            }
+            None => 0,
+        };
+        if constant == 0 {
+            terms.truncate(first);
+            terms.push(self.dag.widen(sum, true));
+        }
+        constant
     }
 
     pub(super) fn cast_address(

@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use rgcn_frontend::{TypeKind, Value};
-use rgcn_isa::Condition;
+use rgcn_isa::{Condition, Op};
 
 use super::{Builder, Result};
-use crate::dag::{NodeId, Nodes};
+use crate::dag::{Kind, NodeId, Nodes, Place, Template};
 use crate::expand::Width;
+
+/// For a shorter vector, selects are as quick and constrain the registers less.
+const MIN_INDEXED_DWORDS: u32 = 5;
 
 impl Builder<'_> {
     pub(super) fn select(&mut self, value: Value) -> Result {
@@ -59,6 +62,30 @@ impl Builder<'_> {
         ))
     }
 
+    /// Whether to address a vector's registers through `m0`. That needs a loop if lanes disagree
+    /// on the index, so it is only for one that looks uniform.
+    fn can_index_registers(&self, index: NodeId, lanes: u32, width: Width) -> bool {
+        let dwords = lanes * width.dwords() as u32;
+        width == width.stored()
+            && (MIN_INDEXED_DWORDS..=32).contains(&dwords)
+            && self.target.has(Op::VMovrelsB32)
+            && self.dag.as_constant(index).is_none()
+            && self.dag.looks_uniform(index)
+    }
+
+    /// An index out of range must not reach other registers.
+    fn register_index(
+        &mut self,
+        index: NodeId,
+        lanes: u32,
+        width: Width,
+        dword: u32,
+    ) -> (NodeId, Place) {
+        let lane = self.dag.int_imm(Kind::UMin, index, lanes - 1);
+        let first = self.dag.int_imm(Kind::Mul, lane, width.dwords() as u32);
+        (self.dag.int_imm(Kind::Add, first, dword), Place::Index)
+    }
+
     pub(super) fn extract_element(&mut self, value: Value) -> Result {
         let operands = self.function.operands(value);
         let lanes = self.types.lanes(self.function.ty(operands[0]));
@@ -70,9 +97,22 @@ impl Builder<'_> {
         let (index, width) = (self.variable_index(value, 1)?, self.width(self.function.ty(value))?);
         if matches!(width.0, 8 | 16) && lanes * width.0 <= 64 {
             let packed = self.packed_operand(value, 0)?;
-            let amount = self.dag.int_imm(crate::dag::Kind::Mul, index, width.0);
-            let shifted = self.dag.shift(crate::dag::Kind::LShr, packed, amount);
+            let amount = self.dag.int_imm(Kind::Mul, index, width.0);
+            let shifted = self.dag.shift(Kind::LShr, packed, amount);
             let element = self.dag.dword(shifted, 0);
+            return self.define(value, element);
+        }
+
+        if self.can_index_registers(index, lanes, width) {
+            let vector = self.packed_operand(value, 0)?;
+            let dwords: Nodes = (0..width.dwords() as u32)
+                .map(|dword| {
+                    let args =
+                        [(vector, Place::Vector), self.register_index(index, lanes, width, dword)];
+                    self.dag.machine(Template::bare(Op::VMovrelsB32), 1, &args)
+                })
+                .collect();
+            let element = self.dag.join(&dwords);
             return self.define(value, element);
         }
 
@@ -96,7 +136,24 @@ impl Builder<'_> {
                 *part = element;
             }
         } else {
-            let index = self.variable_index(value, 2)?;
+            let (index, width) =
+                (self.variable_index(value, 2)?, self.width(self.function.ty(value))?);
+            if self.can_index_registers(index, parts.len() as u32, width) {
+                let mut vector = self.packed_operand(value, 0)?;
+                for (dword, data) in (0..).zip(self.dag.dwords(element)) {
+                    let args = [
+                        (data, Place::Vector),
+                        (vector, Place::TiedUnseen),
+                        self.register_index(index, parts.len() as u32, width, dword),
+                    ];
+                    vector = self.dag.machine(
+                        Template::bare(Op::VMovreldB32),
+                        self.dag[vector].dwords,
+                        &args,
+                    );
+                }
+                return self.define_packed(value, vector);
+            }
             for (lane, part) in (0..).zip(&mut parts) {
                 let is_here = self.dag.compare_imm(Condition::Eq, index, lane);
                 *part = self.dag.select(is_here, element, *part);

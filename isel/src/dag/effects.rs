@@ -107,6 +107,8 @@ pub enum Place {
     /// In `m0`, which the instruction does not name.
     M0,
     ThroughM0,
+    /// As `M0`. If lanes disagree, the instruction is repeated for each value.
+    Index,
     /// A boolean in `vcc`, which the instruction does not name.
     Vcc,
     /// An operand with no argument behind it.

@@ -90,6 +90,9 @@ impl Dag {
         flags: Flags,
     ) -> Option<NodeId> {
         let constant = self.as_float(ty, b)?;
+        if let Some(folded) = self.evaluate(kind, ty, a, b) {
+            return Some(folded);
+        }
         let is_neutral = match kind {
             Kind::FMul => constant == 1.0,
             Kind::FAdd if flags.contains(Flags::NO_SIGNED_ZEROS) => constant == 0.0,
@@ -116,6 +119,19 @@ impl Dag {
             }
             _ => None,
         }
+    }
+
+    /// The sum or product of two singles, unless the mode or a NaN's payload would matter.
+    fn evaluate(&mut self, kind: Kind, ty: Ty, a: NodeId, b: NodeId) -> Option<NodeId> {
+        let (x, y) = (f32::from_bits(self.as_constant(a)?), f32::from_bits(self.as_constant(b)?));
+        let result = match (kind, ty) {
+            (Kind::FAdd, Ty::F32) => x + y,
+            (Kind::FMul, Ty::F32) => x * y,
+            _ => return None,
+        };
+        let is_ordinary =
+            |value: f32| value == 0.0 || (value.is_finite() && value.abs() > f32::MIN_POSITIVE);
+        [x, y, result].into_iter().all(is_ordinary).then(|| self.constant(result.to_bits()))
     }
 
     /// A quiet value kept between two constants, if one operation can do that.

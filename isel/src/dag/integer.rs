@@ -294,8 +294,8 @@ impl Dag {
         self.valu(Op::VBfiB32, &[mask, set, clear])
     }
 
-    /// Splits off what constant it can from a sum. With `Flags::NO_UNSIGNED_WRAP` or
-    /// `NO_SIGNED_WRAP`, the two parts add up to the value without wrapping in that sense.
+    /// Splits off what constant it can from a sum. With `Flags::NO_UNSIGNED_WRAP`, the two
+    /// parts add up to the value without wrapping.
     pub fn split_constant(&mut self, id: NodeId, needed: Flags) -> (NodeId, u32) {
         self.split_within(id, needed, 4)
     }
@@ -308,11 +308,6 @@ impl Dag {
         match (node.kind, self.as_constant(b)) {
             (Kind::Const(bits), _) => (NodeId::ZERO, bits),
             _ if depth == 0 || node.ty != Ty::I32 || !node.flags.contains(needed) => (id, 0),
-            // What is left of a signed sum may wrap although the whole does not.
-            (_, Some(constant)) if is_sum && needed.contains(Flags::NO_SIGNED_WRAP) => {
-                (a, constant)
-            }
-            _ if needed.contains(Flags::NO_SIGNED_WRAP) => (id, 0),
             _ if is_sum => {
                 let (a, first) = self.split_within(a, needed, depth - 1);
                 let (b, second) = self.split_within(b, needed, depth - 1);

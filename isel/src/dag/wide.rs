@@ -85,7 +85,8 @@ impl Dag {
             }
             _ => {}
         }
-        if self.limit(a) + self.limit(b) <= u32::MAX.into() {
+        let are_narrow = self.narrowed(a, false).and(self.narrowed(b, false)).is_some();
+        if are_narrow && self.limit(a) + self.limit(b) <= u32::MAX.into() {
             return self.map_dwords([a, b], |dag, [a, b]| dag.int(Kind::Add, a, b));
         }
         self.pure(Kind::Add, Ty::I64, &[a, b], Flags::NONE)

@@ -93,13 +93,18 @@ impl Dag {
         }
         if let (Some([condition, set, NodeId::ZERO]), Float::Single) =
             (self.matches(value, Kind::Select), to)
-            && let Some(bits) = self.as_constant(set)
+            && self.as_constant(set).is_some()
         {
-            let set =
-                self.constant(if signed { bits as i32 as f32 } else { bits as f32 }.to_bits());
+            let set = self.integer_to_float(set, Width::DWORD, signed, to);
             return self.select(condition, set, NodeId::ZERO);
         }
 
+        if let (Some(bits), Float::Single) = (self.as_constant(value), to) {
+            return self.constant(if signed { bits as i32 as f32 } else { bits as f32 }.to_bits());
+        }
+
+        // The unsigned conversion has more ways to fold its source.
+        let signed = signed && !(self[value].dwords == 1 && self.fits(value, 31));
         // What a single cannot hold exactly is infinite as a half.
         let needs_double = to == Float::Double || (to == Float::Brain && width.0 > 24);
         let (result, from) = match (self[value].dwords, needs_double) {

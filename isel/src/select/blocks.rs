@@ -1,7 +1,7 @@
 //! Puts the selected instructions in order and cuts them into the blocks of the lanes' graph.
 
 use rgcn_isa::{Format, Op, Props};
-use rgcn_mir::{Block, BlockId, Function, Inst, Opcode, Operand, Order};
+use rgcn_mir::{Block, BlockId, Function, Inst, Opcode, Operand, OperandFlags, Order};
 
 use super::machine::M0;
 use super::{Item, Operands, Selector};
@@ -41,6 +41,20 @@ impl Layout<'_> {
         id
     }
 
+    /// Has the last instruction write `m0` itself, if this move is the only use of its result.
+    fn redirect_to_m0(&mut self, write: &Inst) -> bool {
+        let value = self.function.uses(write)[0];
+        let Some(last) = self.insts.last().filter(|last| last.op().is_some_and(Op::is_salu)) else {
+            return false;
+        };
+        let is_only_use =
+            value.has(OperandFlags::LAST) && self.function.defs(last) == [value.plain()];
+        if is_only_use {
+            self.function.operands[last.def_range().start] = M0;
+        }
+        is_only_use
+    }
+
     /// Whether the last instructions are the same comparison and selects that read it.
     fn scc_holds(&self, compare: &Inst) -> bool {
         let is_select = |inst: &&Inst| matches!(inst.op(), Some(Op::SCselectB32 | Op::SCselectB64));
@@ -70,7 +84,10 @@ impl Layout<'_> {
         };
         if inst.op() == Some(Op::SMovB32) && self.function.defs(&inst)[0] == M0 {
             let value = Some(self.function.uses(&inst)[0]);
-            if self.m0_is_fixed || std::mem::replace(&mut self.m0, value) == value {
+            if self.m0_is_fixed
+                || std::mem::replace(&mut self.m0, value) == value
+                || self.redirect_to_m0(&inst)
+            {
                 return;
             }
         }

@@ -137,7 +137,11 @@ impl Selector<'_> {
             _ if literal_c && self.may_lead(a) && self.is_plain_vgpr(b) => {
                 (added, [a.into(), factor])
             }
-            _ if literal_c && !literal_b && self.may_lead(b) && self.is_plain_vgpr(a) => {
+            _ if literal_c
+                && (!literal_b || self.target.constant_bus_limit() > 1)
+                && self.may_lead(b)
+                && self.is_plain_vgpr(a) =>
+            {
                 (added, [factor, a.into()])
             }
             _ if literal_b && self.may_lead(a) && self.is_plain_vgpr(c) => {
@@ -170,7 +174,7 @@ impl Selector<'_> {
             None => {
                 !self.has_sign(id) && (!self.is_scalar(id) || self.target.constant_bus_limit() > 1)
             }
-            bits => !self.is_f32_literal(bits),
+            bits => !self.is_f32_literal(bits) || self.target.constant_bus_limit() > 1,
         }
     }
 

@@ -18,7 +18,8 @@ impl Selector<'_> {
         let is_marked = self.lanes != Lanes::Any && template.lanes != Lanes::Exact;
         let lanes = if is_marked { self.lanes } else { template.lanes };
 
-        let is_uniform = |place: &Place| matches!(place, Place::Descriptor | Place::BufferOffset);
+        let is_uniform =
+            |place: &Place| matches!(place, Place::Descriptor | Place::BufferOffset | Place::Index);
         let uniform = args.iter().zip(places).filter(|(_, place)| is_uniform(place));
         let repeats = self.begin_waterfall(uniform.map(|(&arg, _)| arg));
         let mut uses = Operands::new();
@@ -118,9 +119,13 @@ impl Selector<'_> {
                 let value = self.value(arg, 0);
                 uses.push(self.buffer_offset(value));
             }
-            Place::M0 => {
+            Place::M0 | Place::Index => {
                 let value = self.value(arg, 0);
                 self.set_m0(value);
+                if self.facts[arg].uses == 1 && self.state(arg).reg.is_some() {
+                    let place = self.last_inst().use_range().start;
+                    self.function.operands[place].flags |= OperandFlags::LAST;
+                }
             }
             Place::ThroughM0 => {
                 self.push_operand(arg, Place::M0, uses);

@@ -82,6 +82,17 @@ impl Selector<'_> {
         (self.dag.fits_signed(a, 24) && self.dag.fits_signed(b, 24)).then_some(true)
     }
 
+    /// A factor without the extension that the 24-bit multiplier does anyway.
+    fn factor24(&self, id: NodeId, signed: bool) -> NodeId {
+        let is_extension = match signed {
+            true => self.dag[id].kind == Kind::Field(Field { offset: 0, width: 24, signed }),
+            false => {
+                self.dag.with_constant(id, Kind::And).is_some_and(|(_, mask)| mask == 0xff_ffff)
+            }
+        };
+        if is_extension { self.dag[id].args[0] } else { id }
+    }
+
     /// The three-source instruction that does the work of an argument too.
     fn fusion_of(&self, kind: Kind, a: NodeId, b: NodeId) -> Option<(Op, [NodeId; 3])> {
         if !self.can_fold(a) && !self.can_fold(b) {
@@ -90,7 +101,10 @@ impl Selector<'_> {
         let special = match kind {
             Kind::Add => self.three_of(Kind::Mul, Ty::I32, a, b).and_then(|args| {
                 let signed = self.short_product(args[0], args[1])?;
-                Some((if signed { Op::VMadI32I24 } else { Op::VMadU32U24 }, args))
+                Some((
+                    if signed { Op::VMadI32I24 } else { Op::VMadU32U24 },
+                    [self.factor24(args[0], signed), self.factor24(args[1], signed), args[2]],
+                ))
             }),
             Kind::Shl => {
                 self.foldable(a, Kind::Add, Ty::I32).map(|[x, y, _]| (Op::VAddLshlU32, [x, y, b]))
@@ -212,8 +226,14 @@ impl Selector<'_> {
             Kind::Sub => Op::VSubCoU32,
             Kind::Mul => {
                 match (self.short_product(a, b), constant.map(|factor| factor.wrapping_sub(1))) {
-                    (Some(false), _) => Op::VMulU32U24,
-                    (Some(true), _) => Op::VMulI32I24,
+                    (Some(signed), _) => {
+                        let factors = [a, b].map(|factor| self.factor24(factor, signed).into());
+                        return self.valu32(
+                            if signed { Op::VMulI32I24 } else { Op::VMulU32U24 },
+                            result,
+                            &factors,
+                        );
+                    }
                     (None, Some(rest))
                         if rest.is_power_of_two() && self.target.has(Op::VLshlAddU32) =>
                     {

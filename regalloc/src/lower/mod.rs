@@ -159,6 +159,12 @@ impl<'a> Lowering<'a> {
             }
         }
 
+        // An indexed move is given the whole range that it may reach, and names only its start.
+        match op {
+            Op::VMovrelsB32 => lowered.inst.uses_mut()[0] = lowered.inst.src(0).dword(0),
+            Op::VMovreldB32 => lowered.inst.defs_mut()[0] = lowered.inst.def(0).dword(0),
+            _ => {}
+        }
         if has_literal {
             lowered.inst.narrow_literal(&self.target);
         }
