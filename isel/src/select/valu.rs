@@ -52,6 +52,16 @@ struct Draft {
     is_short: bool,
 }
 
+impl Draft {
+    /// What a source accepts. A mixed operation reads a single wherever it does not read a half.
+    #[inline]
+    fn slot(&self, index: usize) -> Slot {
+        let slot = self.op.uses()[index];
+        let is_single = self.op.is(Props::MIX) && self.mods.op_sel_hi() >> index & 1 == 0;
+        if is_single { Slot { ty: Type::F32, ..slot } } else { slot }
+    }
+}
+
 /// The one or two operands of a source.
 type Dwords = SmallVec<[Operand; 2]>;
 
@@ -105,7 +115,7 @@ impl Selector<'_> {
         let mut draft =
             Draft { op, mods, sdwa: None, on_bus: 0, literals: 0, is_unusual, is_short: false };
         for (index, &source) in sources.iter().enumerate() {
-            let slot = op.uses()[index];
+            let slot = draft.slot(index);
             match source.into() {
                 Source::Node(id) if slot.ty == Type::Mask => {
                     let mask = self.mask(id);
@@ -183,14 +193,10 @@ impl Selector<'_> {
         all: &[Source],
     ) -> NodeId {
         let bit = 1 << index;
-        let slot = draft.op.uses()[index];
+        let slot = draft.slot(index);
         while matches!(self.dag[id].kind, Kind::FNeg | Kind::FAbs) {
             let node = &self.dag[id];
-            let ty = match draft.op.is(Props::MIX) {
-                true if draft.mods.op_sel_hi() & bit != 0 => Ty::F16,
-                _ if draft.op.is(Props::SIGNS) => Ty::F32,
-                _ => Ty::of(slot.ty),
-            };
+            let ty = if draft.op.is(Props::SIGNS) { Ty::F32 } else { Ty::of(slot.ty) };
             if node.ty != ty || !draft.op.takes_signs(index) {
                 return id;
             }
@@ -220,7 +226,7 @@ impl Selector<'_> {
         id: NodeId,
         all: &[Source],
     ) -> Option<NodeId> {
-        let (bit, mods, ty) = (1 << index, draft.mods, draft.op.uses()[index].ty);
+        let (bit, mods, ty) = (1 << index, draft.mods, draft.slot(index).ty);
         if ty.is_packed() {
             let [low, high, _] = self.dag.matches(id, Kind::Pack)?;
             let ((whole, low_is_high), (other, high_is_high)) = (self.half(low), self.half(high));
@@ -233,7 +239,7 @@ impl Selector<'_> {
             return Some(whole);
         }
 
-        let is_half = ty.is_16_bit() || (draft.op.is(Props::MIX) && mods.op_sel_hi() & bit != 0);
+        let is_half = ty.is_16_bit();
         if let (true, (whole, true)) =
             (is_half && draft.op.takes_op_sel(&self.target), self.half(id))
             && !self.is_scalar(id)
@@ -394,7 +400,8 @@ impl Selector<'_> {
         }
         self.function.operands.truncate(inst.first_operand as usize);
 
-        let slots = draft.op.uses();
+        let slots: SmallVec<[Slot; 3]> =
+            (0..draft.op.uses().len()).map(|index| draft.slot(index)).collect();
         let is_forced = |slot: &Slot| slot.ty == Type::Mask || slot.file == File::Literal;
         let mut room = if is_wide_shift(draft.op) { 1 } else { self.target.constant_bus_limit() };
         room -= slots.iter().filter(|slot| is_forced(slot)).count() as u32;

@@ -163,6 +163,10 @@ impl Rdna3 {
         let is_replaced = |registers: Operand| {
             written.index() <= registers.index() && registers.indices().end <= written.indices().end
         };
+        // A swap writes its source too.
+        let other =
+            if matches!(inst.op, Op::VSwapB32 | Op::VSwapB16) { inst.src(0) } else { Operand::OFF };
+        let vgprs = [written, other].into_iter().filter(|operand| operand.is_vgpr());
         let results = &mut self.results.0;
         for index in 0..results.len() {
             let result = &mut results[index];
@@ -174,20 +178,20 @@ impl Rdna3 {
                 Kind::Trans { .. } => {}
                 Kind::Split(second) if is_replaced(second) => result.left = 0,
                 _ if is_replaced(result.registers) => result.left = 0,
-                Kind::BeforeExecWrite if written.is_vgpr() => {
-                    let registers = result.registers;
-                    results.push(Happening {
-                        kind: Kind::Split(written),
+                Kind::BeforeExecWrite => {
+                    let (registers, left) = (result.registers, FORWARDING_WINDOW + 1);
+                    results.extend(vgprs.clone().map(|second| Happening {
+                        kind: Kind::Split(second),
                         registers,
-                        left: FORWARDING_WINDOW + 1,
-                    });
+                        left,
+                    }));
                 }
                 _ => {}
             }
         }
         self.results.pass(1);
-        if has_partial_forwarding && written.is_vgpr() {
-            self.results.note(Kind::Written, written, SPLIT_WINDOW);
+        if has_partial_forwarding {
+            vgprs.for_each(|written| self.results.note(Kind::Written, written, SPLIT_WINDOW));
         }
     }
 }

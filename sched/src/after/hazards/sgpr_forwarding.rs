@@ -50,17 +50,11 @@ impl SgprForwarding {
             | field(self.written_by_valu & from_valu & VCC, depctr::VA_VCC)
     }
 
-    fn drain(&mut self, fields: u16, target: &Target) {
+    fn drain(&mut self, fields: u16) {
         let all_if =
             |field: u16, registers: Scalars| if fields & field != 0 { registers } else { 0 };
-        let from_salu = self.written_by_salu & all_if(depctr::SA_SDST, TRACKED);
-        let from_valu =
-            self.written_by_valu & (all_if(depctr::VA_SDST, !VCC) | all_if(depctr::VA_VCC, VCC));
-        self.written_by_salu &= !from_salu;
-        self.written_by_valu &= !from_valu;
-        if !target.since(Gfx12) {
-            self.marked &= !(from_salu | from_valu);
-        }
+        self.written_by_salu &= !all_if(depctr::SA_SDST, TRACKED);
+        self.written_by_valu &= !(all_if(depctr::VA_SDST, !VCC) | all_if(depctr::VA_VCC, VCC));
     }
 
     /// Takes note of an instruction, and gives the dependency counters to drain before it.
@@ -78,7 +72,7 @@ impl SgprForwarding {
                 let fields = [depctr::SA_SDST, depctr::VA_SDST, depctr::VA_VCC]
                     .into_iter()
                     .filter(|&field| drains(inst, field));
-                self.drain(fields.sum(), target);
+                self.drain(fields.sum());
                 return 0;
             }
             Op::SSetpcB64 | Op::SSwappcB64 | Op::SCallB64 => {
@@ -102,7 +96,7 @@ impl SgprForwarding {
         let read = scalars_read(inst, target) & TRACKED;
         let fields = self.fields_for(read, if op.is_valu() || !is_gfx12 { read } else { 0 });
         if fields != 0 {
-            self.drain(fields, target);
+            self.drain(fields);
         }
         if op.is_valu() {
             self.marked |= if is_gfx12 {
@@ -114,6 +108,10 @@ impl SgprForwarding {
         let written = scalars_written(inst, target) & self.marked;
         *(if op.is_valu() { &mut self.written_by_valu } else { &mut self.written_by_salu }) |=
             written;
+        if !is_gfx12 {
+            // The wait for this write covers the mask that was read before, but not one read now.
+            self.marked &= !written | if op.is_valu() { lane_mask_read(inst) } else { 0 };
+        }
         fields
     }
 }

@@ -6,6 +6,7 @@ use rgcn_isa::{Generation, Inst, Mods, Omod, Op, Operand, Select, Target, Type, 
 use super::float::{self, FloatFn};
 use super::integer::{self, IntegerFn};
 use super::operands::{Destination, Source, format, shuffle, width};
+use crate::machine::check::is_early_wide_mad;
 use crate::machine::name::{Name, condition};
 use crate::machine::step::{result_type, source_type};
 use crate::machine::wave::Wave;
@@ -290,6 +291,12 @@ impl Vector {
                     inputs.iter_mut().for_each(|values| canonicalise_halves(values, wave));
                 }
                 self.integer(sources, &inputs, &mut outcome);
+                if is_early_wide_mad(inst.op, &wave.target) && inst.src(2).overlaps(inst.def(0)) {
+                    outcome
+                        .values
+                        .iter_mut()
+                        .for_each(|value| *value = value.wrapping_add(*value << 32));
+                }
             }
         }
         outcome

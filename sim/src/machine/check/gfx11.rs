@@ -4,7 +4,7 @@ use rgcn_isa::{Format, Generation, Op, Operand, Props, Target, Type};
 
 use super::gfx10::check_permlane;
 use super::waits::{Stream, Waits};
-use super::{Drained, EXEC_BITS, Found, ScalarSet, VCC_BITS, rule, strict_rule};
+use super::{Drained, EXEC_BITS, Found, Rule, ScalarSet, VCC_BITS, rule, strict_rule};
 use crate::machine::control::DEALLOCATE_VGPRS;
 use crate::machine::step::{Step, source_type};
 
@@ -31,6 +31,8 @@ pub struct Windows {
     marked: u128,
     salu_written: ScalarSet,
     valu_written: ScalarSet,
+    /// Those among all these that LLVM takes to be safe.
+    excused: u128,
     compare_into_exec: Option<u32>,
     matrix_result: Option<(Operand, u32)>,
     previous: Op,
@@ -45,6 +47,7 @@ impl Default for Windows {
             users: [Valu::default(); 256],
             memory_uses: Vec::new(),
             marked: 0,
+            excused: 0,
             salu_written: ScalarSet::default(),
             valu_written: ScalarSet::default(),
             compare_into_exec: None,
@@ -203,37 +206,69 @@ impl Windows {
         if drained.va_vcc || settles_all {
             self.valu_written.members &= !VCC_BITS;
         }
-        if !op.is_valu() && !op.is_salu() {
-            return;
-        }
 
         let tracked = !(EXEC_BITS | 1 << Operand::M0.index());
         let (reads, writes) =
-            (ScalarSet::bits(&step.reads) & tracked, ScalarSet::bits(&step.writes) & self.marked);
-        found.report(
-            rule("an SGPR that a VALU read is rewritten by SALU and read with no sa_sdst wait"),
-            self.salu_written.find(reads),
-        );
-        if op.is_valu() || !is_gfx12 {
+            (ScalarSet::bits(&step.reads) & tracked, ScalarSet::bits(&step.writes));
+        if op.is_valu() || op.is_salu() {
+            let rule = |text, set: &ScalarSet, is_kept: bool| Rule {
+                text,
+                is_kept_by_llvm: is_kept && set.members & reads & !self.excused != 0,
+            };
+            let text =
+                "an SGPR that a VALU read is rewritten by SALU and read with no sa_sdst wait";
+            found.report(rule(text, &self.salu_written, true), self.salu_written.find(reads));
             let text = "an SGPR that a VALU read is rewritten by VALU and read with no va_sdst or va_vcc wait";
-            found.report(rule(text), self.valu_written.find(reads));
+            found.report(
+                rule(text, &self.valu_written, op.is_valu()),
+                self.valu_written.find(reads).filter(|_| op.is_valu() || !is_gfx12),
+            );
         }
-
-        if op.is_valu() && is_gfx12 {
-            const EVEN: u128 = u128::MAX / 3;
-            self.marked |= ((reads | reads >> 1) & EVEN) * 3;
+        if is_gfx12 {
+            self.mark_pairs(op, reads, writes);
+        } else {
+            self.mark_masks(step, writes);
         }
-        let writes = if is_gfx12 { ScalarSet::bits(&step.writes) & self.marked } else { writes };
-        if op.is_valu() { &mut self.valu_written } else { &mut self.salu_written }
-            .add(writes, step.offset);
+        if op.is_valu() || op.is_salu() {
+            if op.is_valu() { &mut self.valu_written } else { &mut self.salu_written }
+                .add(writes & self.marked, step.offset);
+        }
         if !is_gfx12 {
-            self.marked &= !writes;
-            if op.is(Props::READS_VCC) && op.is_valu() {
-                self.marked |= VCC_BITS;
-            }
-            if op.is_valu() && source_type(op, 2) == Type::Mask {
-                self.marked |= ScalarSet::bits(&[step.inst.src(2)]) & tracked;
-            }
+            self.marked = self.marked & !writes | masks_read(step) & tracked;
         }
+    }
+
+    fn mark_pairs(&mut self, op: Op, reads: u128, writes: u128) {
+        if op.is_valu() {
+            self.marked |= whole_pairs(reads);
+        } else if op.is_salu() {
+            // LLVM takes a scalar read of a marked register to wait for the VALU's writes.
+            let settled =
+                [VCC_BITS, !VCC_BITS].into_iter().filter(|part| reads & self.marked & part != 0);
+            self.excused |= self.valu_written.members & settled.fold(0, |all, part| all | part);
+        }
+        self.excused &= !writes;
+    }
+
+    /// LLVM forgets a whole mask once either half of it is written.
+    fn mark_masks(&mut self, step: &Step, writes: u128) {
+        self.excused =
+            (self.excused | whole_pairs(writes) & !writes & self.marked) & !masks_read(step);
+    }
+}
+
+fn whole_pairs(bits: u128) -> u128 {
+    const EVEN: u128 = u128::MAX / 3;
+    ((bits | bits >> 1) & EVEN) * 3
+}
+
+/// The registers that a VALU instruction reads as a lane mask.
+fn masks_read(step: &Step) -> u128 {
+    match step.op() {
+        op if op.is_valu() && op.is(Props::READS_VCC) => VCC_BITS,
+        op if op.is_valu() && source_type(op, 2) == Type::Mask => {
+            ScalarSet::bits(&[step.inst.src(2)])
+        }
+        _ => 0,
     }
 }

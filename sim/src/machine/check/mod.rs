@@ -200,6 +200,11 @@ pub fn register_name(index: usize) -> String {
     }
 }
 
+/// Whether a 64-bit multiply-add writes its low half before it has read all its sources.
+pub fn is_early_wide_mad(op: Op, target: &Target) -> bool {
+    matches!(op, Op::VMadU64U32 | Op::VMadI64I32) && target.generation() == Generation::Gfx11
+}
+
 /// Checks the limits on one instruction's operands that its encoding does not enforce.
 pub fn operands(inst: &Inst, target: &Target) -> Result<(), Problem> {
     let op = inst.op;
@@ -236,11 +241,12 @@ pub fn operands(inst: &Inst, target: &Target) -> Result<(), Problem> {
     }
 
     let result = inst.def(0);
-    let is_wide_mad =
-        matches!(op, Op::VMadU64U32 | Op::VMadI64I32) && target.generation() == Generation::Gfx11;
+    // Where only the addend's high half is overwritten, only the result's high half is wrong.
+    let is_wide_mad = is_early_wide_mad(op, target);
+    let needed = |source: &Operand| if is_wide_mad { source.with_dwords(1) } else { *source };
     let separate_sources = if op.is(Props::MATRIX) { 2 } else { 3 };
     if (op.is(Props::SEPARATE) || is_wide_mad)
-        && inst.uses().iter().take(separate_sources).any(|source| source.overlaps(result))
+        && inst.uses().iter().take(separate_sources).any(|source| needed(source).overlaps(result))
     {
         return Problem::rule("its result must not overlap a source");
     }
@@ -267,9 +273,6 @@ fn dual_issue(inst: &Inst, second: Op, target: &Target) -> Result<(), Problem> {
     }
     if target.is_wave64() {
         return Problem::rule("dual issue needs wave32");
-    }
-    if (3..6).any(|index| inst.src(index) == inst.def(0)) {
-        return Problem::rule("the second half reads the result of the first");
     }
     Ok(())
 }
