@@ -202,6 +202,7 @@ impl Function {
                 };
                 require(is_in_file, "an operand is in the wrong bank")?;
                 let is_sized = bank.is_none()
+                    || matches!(op, Op::VMovrelsB32 | Op::VMovreldB32)
                     || slot
                         .ty
                         .dwords(&self.target)
