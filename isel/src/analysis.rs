@@ -261,6 +261,7 @@ impl Analysis {
                     _ => Class::Divergent,
                 }
             }
+            Kind::ScalarIfUniform if of_args == Class::Uniform => Class::Scalar,
             Kind::Output { is_vector } if is_vector || node.ty == Ty::Bool => Class::Divergent,
             Kind::Ballot | Kind::FirstLane | Kind::Output { .. } => Class::Scalar,
             Kind::Atomic(_) | Kind::InverseBallot | Kind::IsLive => Class::Divergent,

@@ -199,6 +199,8 @@ impl Builder<'_> {
             };
             let (rest, constant) = self.dag.split_constant(*address, needed);
             let kept = match constant {
+                // Neighbours below a base can still share a lower one.
+                0x4000_0000.. if space == Space::Lds && needed.is_empty() => constant % 1024,
                 0x4000_0000.. => 0,
                 _ if space == Space::ConstantBuffer || rest == NodeId::ZERO => constant,
                 _ => immediate_part(constant.into(), &range) as u32,

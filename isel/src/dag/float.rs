@@ -72,6 +72,11 @@ impl Dag {
     /// An addition, a multiplication, a minimum or a maximum.
     #[inline]
     pub fn float(&mut self, kind: Kind, ty: Ty, a: NodeId, b: NodeId, flags: Flags) -> NodeId {
+        if kind == Kind::FAdd && a == b {
+            // As a product it can fuse with a sum.
+            let two = self.float_constant(ty, 2.0);
+            return self.pure(Kind::FMul, ty, &[a, two], flags);
+        }
         let (a, b) = if self.constant_bits(a).is_some() { (b, a) } else { (a, b) };
         if self.constant_bits(b).is_some()
             && let Some(folded) = self.fold_float(kind, ty, a, b, flags)

@@ -316,6 +316,13 @@ impl Dag {
                     sum => (self.int_with(Kind::Add, a, b, needed), sum),
                 }
             }
+            (Kind::Sub, None) if needed.is_empty() => match self.split_within(a, needed, depth - 1)
+            {
+                (rest, constant @ 1..) if rest != NodeId::ZERO => {
+                    (self.int(Kind::Sub, rest, b), constant)
+                }
+                _ => (id, 0),
+            },
             (Kind::Shl | Kind::Mul, Some(factor)) => {
                 match self.split_within(a, needed, depth - 1) {
                     (_, 0) => (id, 0),

@@ -136,13 +136,13 @@ impl Dag {
     }
 
     /// The arguments of a node, if it is of this kind.
-    #[inline]
+    #[inline(always)]
     pub fn matches(&self, id: NodeId, kind: Kind) -> Option<[NodeId; 3]> {
         (self[id].kind == kind).then_some(self[id].args)
     }
 
     /// The arguments of a node of this kind whose second is a constant.
-    #[inline]
+    #[inline(always)]
     pub fn with_constant(&self, id: NodeId, kind: Kind) -> Option<(NodeId, u32)> {
         let [value, constant, _] = self.matches(id, kind)?;
         Some((value, self.as_constant(constant)?))

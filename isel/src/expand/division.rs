@@ -152,7 +152,11 @@ impl Dag {
             let step = self.resize(is_short, Width::BOOL, width, false);
             quotient = self.arithmetic(Kind::Add, width, quotient, step);
             let reduced = self.arithmetic(Kind::Sub, width, remainder, b);
-            remainder = self.select(is_short, reduced, remainder);
+            // A difference that wraps is the larger.
+            remainder = match width {
+                Width::DWORD => self.int(Kind::UMin, remainder, reduced),
+                _ => self.select(is_short, reduced, remainder),
+            };
         }
         (quotient, remainder)
     }
@@ -172,7 +176,13 @@ impl Dag {
         // The ulps taken off the scale cover the errors of the conversions and of the reciprocal.
         let scale = self.constant(if width == Width::DWORD { 0x4f7f_fffe } else { 0x5f7f_fffc });
         let inverse = self.float(Kind::FMul, Ty::F32, reciprocal, scale, Flags::NONE);
-        self.float_to_integer(Ty::F32, inverse, width, false)
+        let inverse = self.float_to_integer(Ty::F32, inverse, width, false);
+        match self.target.has(Op::SMulHiU32) {
+            true => self.map_dwords([inverse], |dag, [dword]| {
+                dag.pure(Kind::ScalarIfUniform, Ty::I32, &[dword], Flags::NONE)
+            }),
+            false => inverse,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use rgcn_isa::{Addressing, MemoryFamily, Op, Os, Target};
-use rgcn_mir::{Bank, Operand, OperandFlags, Reserved};
+use rgcn_mir::{Bank, Opcode, Operand, OperandFlags, Reserved};
 use smallvec::smallvec;
 
 use super::operands::{OFF, joined};
@@ -135,9 +135,31 @@ impl Selector<'_> {
                 (self.salu_temporary(Op::SAddI32, &[value, Operand::literal(offset as u32)]), 0)
             }
         };
-        let mut operands = self.sgprs(base);
+        let mut operands = self.scalar_pointer(base);
         operands.push(register);
         (operands, immediate)
+    }
+
+    /// A 32-bit pointer that several loads use gets its constant high half once, beside it.
+    fn scalar_pointer(&mut self, base: NodeId) -> Operands {
+        match self.dag.with_constant(base, Kind::Concat) {
+            Some((low, _))
+                if self.dag[base].dwords == 2
+                    && self.facts[base].uses > 1
+                    && self.is_scalar(base) =>
+            {
+                let mut operands = self.sgprs(low);
+                self.state(base).wanted = 2;
+                operands.push(self.result(base, 1).with(OperandFlags::JOINED));
+                operands
+            }
+            _ => self.sgprs(base),
+        }
+    }
+
+    pub(super) fn select_high_half(&mut self, pointer: NodeId) {
+        let (result, constant) = (self.result(pointer, 1), self.value(pointer, 1));
+        self.emit_pseudo(Opcode::Copy, &[result], &[constant]);
     }
 
     pub(super) fn vector_address(

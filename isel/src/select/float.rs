@@ -36,6 +36,7 @@ impl Selector<'_> {
         let (ty, [a, b, _]) = (node.ty, node.args);
         match node.kind {
             Kind::FAdd => self.select_sum(id, into, mods),
+            Kind::FMul if ty == Ty::F32 && self.select_mixed(Op::VFmaMixF32, id, into, mods) => {}
             Kind::FMul => self.valu_for(into, typed(ty, MUL), &[a, b], mods),
             Kind::Fma => self.select_fused(self.fma_op(ty), into, node.args, mods),
             Kind::FMin | Kind::FMax => self.select_extreme(id, into, mods),
@@ -83,6 +84,10 @@ impl Selector<'_> {
             return self.select_fused(op, into, [x, y, addend], negate(mods, ty, negated.into()));
         }
 
+        if ty == Ty::F32 && self.select_mixed(Op::VFmaMixF32, id, into, mods) {
+            return;
+        }
+
         let subtract = if ty == Ty::F16 { Op::VSubF16 } else { Op::VSubF32 };
         match (left, right) {
             _ if !matches!(ty, Ty::F16 | Ty::F32) => {
@@ -98,7 +103,13 @@ impl Selector<'_> {
     #[inline]
     fn fusion(&self, sum: NodeId, term: NodeId) -> Option<Op> {
         let (sum, product) = (&self.dag[sum], &self.dag[term]);
-        if product.kind != Kind::FMul || product.ty != sum.ty || self.facts[term].outlives_fusion {
+        if product.kind != Kind::FMul || product.ty != sum.ty {
+            return None;
+        }
+        let in_loop = |block: u32| self.facts.route.stops[block as usize].in_loop;
+        if self.facts[term].outlives_fusion
+            && !(self.facts[term].uses == 1 && in_loop(product.block) == in_loop(sum.block))
+        {
             return None;
         }
         // `v_mad_f32` rounds as the two would, but always flushes.
@@ -111,7 +122,8 @@ impl Selector<'_> {
     }
 
     fn select_fused(&mut self, op: Op, into: NodeId, args: [NodeId; 3], mods: Valu) {
-        if op == Op::VFmaF32 && self.select_mixed(into, args, mods) {
+        if op == Op::VFmaF32 && self.emit_mixed(Op::VFmaMixF32, into, args.map(Source::Node), mods)
+        {
             return;
         }
         let (added, multiplied) = match op {
@@ -178,20 +190,61 @@ impl Selector<'_> {
         }
     }
 
-    /// An fma that reads some of its sources as the halves that they were extended from.
-    fn select_mixed(&mut self, into: NodeId, mut args: [NodeId; 3], mods: Valu) -> bool {
+    /// Does a sum, a product or an fma of singles with an instruction that converts halves too.
+    #[inline]
+    pub(super) fn select_mixed(&mut self, op: Op, id: NodeId, into: NodeId, mods: Valu) -> bool {
+        let [a, b, c] = self.dag[id].args;
+        let kind = self.dag[id].kind;
+        let gains = op == Op::VFmaMixloF16 || self.is_extended_half(a) || self.is_extended_half(b);
+        match kind {
+            _ if !gains => false,
+            Kind::Fma => self.emit_mixed(op, into, [a, b, c].map(Source::Node), mods),
+            // Adding negative zero changes nothing.
+            Kind::FMul => self.emit_mixed(
+                op,
+                into,
+                [a.into(), b.into(), 0.into()],
+                mods.with_neg(mods.neg() | 4),
+            ),
+            Kind::FAdd => {
+                self.emit_mixed(op, into, [a.into(), 1f32.to_bits().into(), b.into()], mods)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a single is a half that few enough use for each to convert it.
+    #[inline]
+    fn is_extended_half(&self, id: NodeId) -> bool {
+        self.dag[id].kind == Kind::Valu(Op::VCvtF32F16, Valu::NONE) && self.facts[id].uses <= 2
+    }
+
+    fn emit_mixed(&mut self, op: Op, into: NodeId, mut sources: [Source; 3], mods: Valu) -> bool {
         let mut halves = 0;
-        for (index, arg) in args.iter_mut().enumerate() {
-            if let Some([half, ..]) = self.dag.matches(*arg, Kind::Valu(Op::VCvtF32F16, Valu::NONE))
+        for (index, source) in sources.iter_mut().enumerate() {
+            if let Source::Node(id) = *source
+                && self.is_extended_half(id)
             {
-                (*arg, halves) = (half, halves | 1 << index);
+                (*source, halves) = (self.dag[id].args[0].into(), halves | 1 << index);
             }
         }
-        let is_mixed = halves != 0 && self.target.has(Op::VFmaMixF32);
+        let is_mixed = (halves != 0 || op == Op::VFmaMixloF16) && self.target.has(op);
         if is_mixed {
-            self.valu_for(into, Op::VFmaMixF32, &args, mods.with_op_sel_hi(halves));
+            let result = self.result(into, 0);
+            self.valu(op, &[result], None, &sources, mods.with_op_sel_hi(halves));
         }
         is_mixed
+    }
+
+    /// Whether a sum takes over one of its terms.
+    pub(super) fn fuses(&self, id: NodeId) -> bool {
+        let node = &self.dag[id];
+        node.kind == Kind::FAdd
+            && self
+                .dag
+                .args(id)
+                .iter()
+                .any(|&term| self.fusion(id, self.unsigned(term, node.ty).0).is_some())
     }
 
     fn select_extreme(&mut self, id: NodeId, into: NodeId, mods: Valu) {
@@ -219,11 +272,29 @@ impl Selector<'_> {
     }
 
     /// The arguments of whichever of `a` and `b` is of this kind and can be folded, then the other.
+    #[inline]
     pub(super) fn three_of(&self, kind: Kind, ty: Ty, a: NodeId, b: NodeId) -> Option<[NodeId; 3]> {
         let with = |inner: NodeId, last: NodeId| {
-            self.foldable(inner, kind, ty).map(|[x, y, _]| [x, y, last])
+            let [x, y, _] = self
+                .dag
+                .matches(inner, kind)
+                .filter(|_| self.dag[inner].ty == ty && self.can_fold(inner))?;
+            // Work of the scalar unit is taken over only where that costs the vector unit nothing.
+            let is_free = || kind != Kind::Mul && self.fits_bus([x, y, last]);
+            (!self.is_scalar(inner) || is_free()).then_some([x, y, last])
         };
         with(a, b).or_else(|| with(b, a))
+    }
+
+    fn fits_bus(&self, sources: [NodeId; 3]) -> bool {
+        let is_literal = |id: &&NodeId| self.is_f32_literal(self.dag.as_constant(**id));
+        let literals = sources.iter().filter(is_literal).count();
+        let registers = sources
+            .iter()
+            .filter(|&&id| self.is_scalar(id) && self.dag.as_constant(id).is_none())
+            .count();
+        literals <= usize::from(self.target.has_vop3_literal())
+            && literals + registers <= self.target.constant_bus_limit() as usize
     }
 
     pub(super) fn select_clamp(&mut self, id: NodeId) {

@@ -42,6 +42,11 @@ impl Selector<'_> {
                 self.vector_binary(if index == 0 { Kind::Mul } else { high }, result, a, b);
             }
             Kind::Valu(Op::VCvtF32U32 | Op::VCvtF32I32, _) if self.select_byte_conversion(id) => {}
+            Kind::Valu(Op::VCvtF16F32, _)
+                if self.dag[a].ty == Ty::F32
+                    && self.can_fold(a)
+                    && !self.fuses(a)
+                    && self.select_mixed(Op::VFmaMixloF16, a, id, Valu::NONE) => {}
             Kind::Valu(op, mods) => self.valu_for(id, op, self.dag.args(id), mods),
             _ if node.ty == Ty::I64 => self.select_vector64(id),
             Kind::Field(Field { offset, width, signed }) => {
