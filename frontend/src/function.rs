@@ -413,7 +413,8 @@ impl Function {
 
     pub fn add_block(&mut self, name: &str) -> Block {
         let name = self.add_name(name);
-        self.blocks.push(BlockData { name, start: 0, end: 0 });
+        let end = self.layout.len() as u32;
+        self.blocks.push(BlockData { name, start: end, end });
         Block(self.blocks.len() as u32 - 1)
     }
 
@@ -436,13 +437,16 @@ impl Function {
     }
 
     /// Puts an instruction at the end of a block.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, block: Block, inst: Value) {
+        #[cold]
+        fn move_to_end(data: &mut BlockData, layout: &mut Vec<Value>) {
+            let start = std::mem::replace(&mut data.start, layout.len() as u32);
+            layout.extend_from_within(start as usize..data.end as usize);
+        }
         let data = &mut self.blocks[block.0 as usize];
         if data.end as usize != self.layout.len() {
-            let start = self.layout.len() as u32;
-            self.layout.extend_from_within(data.start as usize..data.end as usize);
-            data.start = start;
+            move_to_end(data, &mut self.layout);
         }
         self.layout.push(inst);
         data.end = self.layout.len() as u32;

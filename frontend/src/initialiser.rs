@@ -66,14 +66,15 @@ impl Global {
     }
 
     fn store_bits(&mut self, words: &[u64], offset: u64, shift: u64) -> Result<(), &'static str> {
-        let bytes = words.iter().flat_map(|word| word.to_le_bytes()).chain([0]);
-        let mut carry = 0;
-        for (index, byte) in (0..).zip(bytes) {
-            let [low, high] = (u16::from(byte) << shift).to_le_bytes();
-            let byte = low | std::mem::replace(&mut carry, high);
-            if byte != 0 {
-                self.reach(offset.saturating_add(index + 1))?;
-                self.data[(offset + index) as usize] |= byte;
+        let last = words.iter().rposition(|&word| word != 0);
+        let Some(last) = last else { return Ok(()) };
+        let bits = 64 * last as u64 + u64::from(words[last].ilog2()) + 1;
+        self.reach(offset.saturating_add((shift + bits).div_ceil(8)))?;
+        for (index, &word) in words[..=last].iter().enumerate() {
+            let place = &mut self.data[offset as usize + 8 * index..];
+            for (byte, new) in place.iter_mut().zip(&(u128::from(word) << shift).to_le_bytes()[..9])
+            {
+                *byte |= new;
             }
         }
         Ok(())

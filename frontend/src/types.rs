@@ -193,8 +193,14 @@ impl Types {
         self.intern(TypeKind::Pointer(space))
     }
 
+    #[inline]
     pub fn vector(&mut self, element: Type, length: u32) -> Type {
-        self.intern(TypeKind::Vector(element, length))
+        match (element, length) {
+            (Type::I32, 4) => Type::V4I32,
+            (Type::F32, 4) => Type::V4F32,
+            (Type::I32, 8) => Type::V8I32,
+            _ => self.intern(TypeKind::Vector(element, length)),
+        }
     }
 
     pub fn array(&mut self, element: Type, length: u32) -> Type {
@@ -206,6 +212,7 @@ impl Types {
     }
 
     /// `scalar`, or a vector of it if `shape` is a vector.
+    #[inline]
     pub fn with_shape_of(&mut self, scalar: Type, shape: Type) -> Type {
         match self.kind(shape) {
             TypeKind::Vector(_, length) => self.vector(scalar, length),

@@ -44,11 +44,16 @@ impl Checker {
         }
         self.types.forget_calls();
         self.homes.clear();
-        for (value, inst) in function.values.iter().enumerate() {
-            self.homes.push(if inst.op.is_instruction() { NOWHERE } else { 0 });
-            if let Op::Global(_) | Op::Function(_) = inst.op {
-                types::check_address(module, function, Value::new(value))?;
-            }
+        self.homes.extend(
+            function.values.iter().map(|inst| if inst.op.is_instruction() { NOWHERE } else { 0 }),
+        );
+        if !module.globals.is_empty() || module.functions.len() > 1 {
+            let is_address =
+                |&value: &Value| matches!(function[value].op, Op::Global(_) | Op::Function(_));
+            function
+                .values()
+                .filter(is_address)
+                .try_for_each(|value| types::check_address(module, function, value))?;
         }
         for rank in 0..self.cfg.reverse_postorder().len() {
             self.check_block(module, function, self.cfg.reverse_postorder()[rank])?;
@@ -64,34 +69,24 @@ impl Checker {
         Ok(())
     }
 
+    #[inline(never)]
     fn check_block(&mut self, module: &Module, function: &Function, block: Block) -> Result<()> {
         let (phis, rest) = function.insts(block).split_at(function.phis(block).len());
         for phi in phis {
             self.homes[phi.index()] = block.as_u32();
         }
-        for (index, &inst) in rest.iter().enumerate() {
+        let (homes, last) = (&mut self.homes[..], function.terminator(block));
+        for &inst in rest {
             let operands = function.operands(inst);
-            if let Some(late) = operands.iter().position(|&value| !self.is_available(value, block))
-            {
-                let message =
-                    format!("the definition of operand {} does not dominate it", late + 1);
-                return Err(error(function, inst, message));
+            for operand in operands {
+                if !is_available(&self.cfg, homes[operand.index()], block) {
+                    return Err(late_operand(function, inst, *operand));
+                }
             }
-            if function[inst].op.is_terminator() && index + 1 != rest.len() {
-                return Err(error(function, inst, "a terminator must end its block"));
-            }
-            self.types.check(module, function, inst, operands)?;
-            self.homes[inst.index()] = block.as_u32();
+            self.types.check(module, function, inst, operands, last)?;
+            homes[inst.index()] = block.as_u32();
         }
         Ok(())
-    }
-
-    #[inline]
-    fn is_available(&self, value: Value, block: Block) -> bool {
-        let home = self.homes[value.index()];
-        home == block.as_u32()
-            || home == 0
-            || (home != NOWHERE && self.cfg.dominates(Block::from_u32(home), block))
     }
 
     fn check_phi(&mut self, function: &Function, block: Block, phi: Value) -> Result<()> {
@@ -106,7 +101,7 @@ impl Checker {
                 }
                 _ => {
                     distinct += 1;
-                    let is_late = !self.is_available(value, source);
+                    let is_late = !is_available(&self.cfg, self.homes[value.index()], source);
                     is_late.then_some("has an input whose definition does not dominate its edge")
                 }
             };
@@ -123,6 +118,20 @@ impl Checker {
         }
         Ok(())
     }
+}
+
+/// Whether a value from the block `home` can be used in `block`.
+#[inline(always)]
+fn is_available(cfg: &Cfg, home: u32, block: Block) -> bool {
+    home == block.as_u32()
+        || home == 0
+        || (home != NOWHERE && cfg.dominates(Block::from_u32(home), block))
+}
+
+#[cold]
+fn late_operand(function: &Function, inst: Value, operand: Value) -> Diagnostic {
+    let number = 1 + function.operands(inst).iter().take_while(|&&other| other != operand).count();
+    error(function, inst, format!("the definition of operand {number} does not dominate it"))
 }
 
 /// Whether two values are one, or are the same constant or constant expression written twice.

@@ -41,6 +41,7 @@ impl TypeChecker {
         function: &Function,
         inst: Value,
         operands: &[Value],
+        terminator: Value,
     ) -> Result<()> {
         let (types, ty) = (&module.types, function.ty(inst));
         let of = |value: Value| function.ty(value);
@@ -49,7 +50,10 @@ impl TypeChecker {
         let is_bools = |ty, shape| types.scalar(ty) == Type::I1 && types.same_shape(ty, shape);
         let is_valid = match (function[inst].op, operands) {
             (Op::Binary(op), &[a, b]) => {
-                let is_class = if op.is_float() { types.is_float(ty) } else { types.is_int(ty) };
+                let is_class = match op.is_float() {
+                    true => ty == Type::F32 || types.is_float(ty),
+                    false => ty == Type::I32 || types.is_int(ty),
+                };
                 is_class && of(a) == ty && of(b) == ty
             }
             (Op::Intrinsic(intrinsic), _) => {
@@ -130,7 +134,13 @@ impl TypeChecker {
                 callee.is_declaration() || (callee.return_type == ty && arguments.eq(params))
             }
             (Op::CallIndirect, &[callee, ..]) => is_pointer(callee),
-            (Op::Asm(_), _) | (Op::Jump | Op::Unreachable, []) => true,
+            (Op::Asm(_), _) => true,
+            (Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable, _)
+                if inst != terminator =>
+            {
+                return Err(error(function, inst, "a terminator must end its block"));
+            }
+            (Op::Jump | Op::Unreachable, []) => true,
             (Op::Branch, &[condition]) => of(condition) == Type::I1,
             (Op::Switch, &[value, ref cases @ ..]) => {
                 return check_switch(function, inst, is_index(value), of(value), cases);

@@ -207,7 +207,9 @@ impl Parser<'_> {
         let group = self.text.unsigned()?;
         self.text.expect(b'=')?;
         self.tables.groups.definitions.push((group, self.text.location()));
-        self.text.skip_brackets()
+        let is_one_group =
+            |line: &[u8]| memchr::memchr(b'}', line).is_some_and(|at| at + 1 == line.len());
+        if self.text.skip_line_if(is_one_group) { Ok(()) } else { self.text.skip_brackets() }
     }
 
     pub(super) fn apply_attribute_groups(&mut self) -> Result<()> {

@@ -109,7 +109,7 @@ pub(super) static OPCODES: Keywords<Opcode> = Keywords::new(&[
     ("va_arg", Opcode::Unsupported),
 ]);
 
-static FLAGS: Keywords<Flags> = Keywords::new(&[
+pub(super) static FLAGS: Keywords<Flags> = Keywords::new(&[
     ("nuw", Flags::NUW),
     ("nsw", Flags::NSW),
     ("inbounds", Flags::INBOUNDS),
@@ -130,7 +130,7 @@ static FLAGS: Keywords<Flags> = Keywords::new(&[
     ("weak", Flags::empty()),
 ]);
 
-static INT_PREDICATES: Keywords<IntPredicate> = Keywords::new(&[
+pub(super) static INT_PREDICATES: Keywords<IntPredicate> = Keywords::new(&[
     ("eq", IntPredicate::Eq),
     ("ne", IntPredicate::Ne),
     ("ugt", IntPredicate::Ugt),
@@ -143,7 +143,7 @@ static INT_PREDICATES: Keywords<IntPredicate> = Keywords::new(&[
     ("sle", IntPredicate::Sle),
 ]);
 
-static FLOAT_PREDICATES: Keywords<FloatPredicate> = Keywords::new(&[
+pub(super) static FLOAT_PREDICATES: Keywords<FloatPredicate> = Keywords::new(&[
     ("false", FloatPredicate::False),
     ("oeq", FloatPredicate::Oeq),
     ("ogt", FloatPredicate::Ogt),
@@ -169,7 +169,12 @@ impl Parser<'_> {
         self.site = Site::Instruction;
         loop {
             let block = self.block_start()?;
-            while !self.statement(block)? {}
+            loop {
+                self.printed_statements(block)?;
+                if self.statement(block)? {
+                    break;
+                }
+            }
             while self.text.eat_word("uselistorder") {
                 self.text.skip_line();
             }

@@ -10,12 +10,38 @@ const NAME: u8 = 1;
 const BLANK: u8 = 2;
 const BRACKET: u8 = 4;
 
+/// Has no branch, so that it can test many bytes at once.
+#[inline(always)]
+const fn fits_name(byte: u8) -> bool {
+    let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+    is_letter
+        | (byte.wrapping_sub(b'0') < 10)
+        | (byte.wrapping_sub(b'-') < 2)
+        | (byte == b'_')
+        | (byte == b'$')
+}
+
+/// The length of the name that `text` starts with.
+#[inline]
+pub(super) fn name_length(text: &[u8]) -> usize {
+    let (chunks, rest) = text.as_chunks::<16>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let others = u128::from_le_bytes(std::array::from_fn(|at| {
+            if fits_name(chunk[at]) { 0 } else { u8::MAX }
+        }));
+        if others != 0 {
+            return 16 * index + others.trailing_zeros() as usize / 8;
+        }
+    }
+    16 * chunks.len() + rest.iter().take_while(|&&byte| is_name_byte(byte)).count()
+}
+
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
     while byte < 128 {
         classes[byte as usize] = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'-' => NAME,
+            _ if fits_name(byte) => NAME,
             b' ' | b'\t' | b'\r' | b'\n' | b';' | b'/' => BLANK,
             b'(' | b')' | b'{' | b'}' | b'"' => BRACKET,
             _ => 0,
@@ -41,6 +67,13 @@ pub(super) fn continues_word(byte: u8) -> bool {
 pub(super) struct Span {
     start: u32,
     length: u32,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn new(start: u32, length: usize) -> Self {
+        Self { start, length: length as u32 }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +109,7 @@ impl<'a> Cursor<'a> {
     /// The next `length` bytes.
     #[inline(always)]
     pub fn span(&self, length: usize) -> Span {
-        Span { start: self.location().0, length: length as u32 }
+        Span::new(self.location().0, length)
     }
 
     /// The next byte, or 0 at the end.
@@ -144,7 +177,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn name_length(&self) -> usize {
-        self.rest.iter().position(|&byte| !is_name_byte(byte)).unwrap_or(self.rest.len())
+        name_length(self.rest)
     }
 
     /// A name, without any quotes round it.
@@ -243,6 +276,12 @@ impl<'a> Cursor<'a> {
             }
         }
         Err(start.error("this bracket is never closed"))
+    }
+
+    /// Steps over the rest of the line if it has no comment and `is_whole` accepts it.
+    pub fn skip_line_if(&mut self, is_whole: impl FnOnce(&[u8]) -> bool) -> bool {
+        let end = memchr::memchr2(b'\n', b';', self.rest).filter(|&end| self.rest[end] == b'\n');
+        end.filter(|&end| is_whole(&self.rest[..end])).map(|end| self.advance(end)).is_some()
     }
 
     pub fn skip_line(&mut self) {

@@ -72,6 +72,14 @@ impl Parser<'_> {
             && line_start[name..].starts_with(b"@llvm.")
         {
             self.text.rest = &line_start[name..];
+            let ends_in_group = |line: &[u8]| {
+                let digits = line.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+                line[..line.len() - digits].ends_with(b") #")
+                    && memchr::memchr(b'@', &line[1..]).is_none()
+            };
+            if self.text.skip_line_if(ends_in_group) {
+                return Ok(());
+            }
             self.text.name_after_sigil()?;
             self.text.skip_brackets()?;
             return self.header_end(None);

@@ -25,50 +25,69 @@ const fn key(text: &[u8]) -> u64 {
     head & first_other.wrapping_sub(1)
 }
 
-const SLOTS: usize = 256;
-const EMPTY: u8 = u8::MAX;
+const SLOTS: usize = 128;
 
 #[inline(always)]
 const fn first_slot(key: u64) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
 }
 
 /// Maps words to meanings. Common words go first, so that they win their slots.
 pub(super) struct Keywords<T: 'static> {
+    slots: [Option<Entry<T>>; SLOTS],
     words: &'static [(&'static str, T)],
-    keys: [u64; SLOTS],
-    rows: [u8; SLOTS],
+}
+
+#[derive(Clone, Copy)]
+struct Entry<T> {
+    key: u64,
+    row: u8,
+    length: u8,
+    meaning: T,
 }
 
 impl<T: Copy> Keywords<T> {
     pub(super) const fn new(words: &'static [(&'static str, T)]) -> Self {
-        let mut table = Self { words, keys: [0; SLOTS], rows: [EMPTY; SLOTS] };
+        assert!(words.len() < SLOTS);
+        let mut slots = [None; SLOTS];
         let mut row = 0;
         while row < words.len() {
-            let key = key(words[row].0.as_bytes());
+            let (word, meaning) = words[row];
+            let key = key(word.as_bytes());
             let mut slot = first_slot(key);
-            while table.rows[slot] != EMPTY {
+            while slots[slot].is_some() {
                 slot = (slot + 1) % SLOTS;
             }
-            table.keys[slot] = key;
-            table.rows[slot] = row as u8;
+            slots[slot] = Some(Entry { key, row: row as u8, length: word.len() as u8, meaning });
             row += 1;
         }
-        table
+        Self { slots, words }
     }
 
     /// The meaning and the length of the keyword that `text` starts with.
     #[inline(always)]
     pub(super) fn find(&self, text: &[u8]) -> Option<(T, usize)> {
+        self.find_before(text, |next| !next.is_some_and(super::cursor::continues_word))
+    }
+
+    /// The same, if `ends_word` accepts the byte after the keyword.
+    #[inline(always)]
+    pub(super) fn find_before(
+        &self,
+        text: &[u8],
+        ends_word: impl Fn(Option<u8>) -> bool,
+    ) -> Option<(T, usize)> {
         let key = key(text);
         let mut slot = first_slot(key);
         loop {
-            let &(word, meaning) = self.words.get(self.rows[slot] as usize)?;
-            if self.keys[slot] == key
-                && (word.len() <= 8 || text.starts_with(word.as_bytes()))
-                && !text.get(word.len()).is_some_and(|&next| super::cursor::continues_word(next))
+            let entry = self.slots[slot].as_ref()?;
+            let length = usize::from(entry.length);
+            if entry.key == key
+                && ends_word(text.get(length).copied())
+                && (length <= 8
+                    || text.starts_with(self.words[usize::from(entry.row)].0.as_bytes()))
             {
-                return Some((meaning, word.len()));
+                return Some((entry.meaning, length));
             }
             slot = (slot + 1) % SLOTS;
         }

@@ -10,7 +10,7 @@ use crate::{Block, Diagnostic, Location, Op, Type, Value};
 #[derive(Clone, Copy)]
 enum Slot {
     Unseen,
-    Value(Value),
+    Value(Value, Type),
     /// Used but not yet defined. The value is a placeholder, which the definition replaces.
     Forward(Value),
     /// An index into [`Locals::labels`].
@@ -103,6 +103,20 @@ impl Parser<'_> {
         Diagnostic::new(location, format!("`%{name}` {fault}"))
     }
 
+    /// The value of this name, if it is defined and has this type.
+    #[inline(always)]
+    pub(super) fn defined_value(&self, local: Local, ty: Type) -> Option<Value> {
+        let Locals { numbered, named, .. } = &self.tables.locals;
+        let slot = match local {
+            Local::Number(number) => numbered.get(number as usize)?,
+            Local::Name(name) => &named.entries[named.find(&self.text, self.text.bytes(name))?],
+        };
+        match *slot {
+            Slot::Value(value, its_type) if its_type == ty => Some(value),
+            _ => None,
+        }
+    }
+
     /// Reads a value of the given type.
     #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
@@ -113,7 +127,7 @@ impl Parser<'_> {
         let local = self.local(1)?;
         let slot = *self.slot(local);
         match slot {
-            Slot::Value(value) if self.function.ty(value) == ty => Ok(value),
+            Slot::Value(value, its_type) if its_type == ty => Ok(value),
             _ => self.unusual_value(local, ty, location),
         }
     }
@@ -129,7 +143,7 @@ impl Parser<'_> {
                 Ok(placeholder)
             }
             Slot::Forward(value) if self.function.ty(value) == ty => Ok(value),
-            Slot::Value(value) | Slot::Forward(value) => {
+            Slot::Value(value, _) | Slot::Forward(value) => {
                 Err(self.wrong_type(local, location, self.function.ty(value), ty))
             }
             Slot::Label(_) => Err(self.local_error(local, location, "is a block, not a value")),
@@ -152,10 +166,11 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn define_value(&mut self, local: Local, value: Value) -> Result<Value> {
         self.count(local);
+        let ty = self.function.ty(value);
         let slot = self.slot(local);
         match *slot {
             Slot::Unseen => {
-                *slot = Slot::Value(value);
+                *slot = Slot::Value(value, ty);
                 Ok(value)
             }
             _ => self.define_used_value(local, value),
@@ -176,7 +191,7 @@ impl Parser<'_> {
         self.function[placeholder] = inst;
         self.function.values.pop();
         self.tables.locals.forward_count -= 1;
-        *self.slot(local) = Slot::Value(placeholder);
+        *self.slot(local) = Slot::Value(placeholder, inst.ty);
         Ok(placeholder)
     }
 

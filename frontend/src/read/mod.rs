@@ -15,6 +15,7 @@ mod memory;
 mod metadata;
 mod names;
 mod numbers;
+mod printed;
 mod types;
 
 use cranelift_entity::EntityRef;
@@ -120,6 +121,7 @@ struct Tables {
     groups: attributes::Groups,
     metadata: metadata::Metadata,
     locals: locals::Locals,
+    callees: printed::Callees,
     /// Recent scalar constants, by a hash of their bits. An entry is compared before it is used.
     recent_constants: constants::Recent,
     /// The operands of the lists that are being read.
@@ -146,6 +148,7 @@ impl Tables {
         self.groups.clear();
         self.metadata.clear();
         self.stack.clear();
+        self.callees = Default::default();
     }
 }
 

@@ -9,8 +9,15 @@ use super::cursor::{Cursor, Span};
 
 /// Gives each distinct name an index, in order of first mention, with an entry for it.
 pub(super) struct Names<T> {
-    indices: HashTable<(Span, u32)>,
+    indices: HashTable<Key>,
     pub entries: Vec<T>,
+}
+
+#[derive(Clone, Copy)]
+struct Key {
+    hash: u64,
+    name: Span,
+    index: u32,
 }
 
 impl<T> Default for Names<T> {
@@ -38,20 +45,23 @@ impl<T> Names<T> {
 
     #[inline]
     pub fn find(&self, text: &Cursor, name: &[u8]) -> Option<usize> {
-        let found = self.indices.find(hash(name), |entry| text.bytes(entry.0) == name);
-        found.map(|entry| entry.1 as usize)
+        self.find_hashed(text, name, hash(name))
     }
 
     #[inline]
-    pub fn find_or_add(&mut self, text: &Cursor, span: Span, entry: impl FnOnce() -> T) -> usize {
-        let name = text.bytes(span);
-        let hash = hash(name);
-        if let Some(found) = self.indices.find(hash, |entry| text.bytes(entry.0) == name) {
-            return found.1 as usize;
-        }
-        let rehash = |entry: &(Span, u32)| self::hash(text.bytes(entry.0));
-        self.indices.insert_unique(hash, (span, self.entries.len() as u32), rehash);
-        self.entries.push(entry());
-        self.entries.len() - 1
+    fn find_hashed(&self, text: &Cursor, name: &[u8], hash: u64) -> Option<usize> {
+        self.indices.find(hash, |key| text.bytes(key.name) == name).map(|key| key.index as usize)
+    }
+
+    #[inline]
+    pub fn find_or_add(&mut self, text: &Cursor, name: Span, entry: impl FnOnce() -> T) -> usize {
+        let hash = hash(text.bytes(name));
+        self.find_hashed(text, text.bytes(name), hash).unwrap_or_else(|| {
+            let index = self.entries.len();
+            self.indices
+                .insert_unique(hash, Key { hash, name, index: index as u32 }, |key| key.hash);
+            self.entries.push(entry());
+            index
+        })
     }
 }

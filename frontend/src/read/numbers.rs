@@ -25,7 +25,7 @@ fn eight_hex_digits(text: [u8; 8]) -> Option<u64> {
 
 /// The two forms that LLVM prints, with their lengths: 16 hex digits, and `d.dddddde+dd`.
 #[inline(always)]
-fn printed_double(text: &[u8]) -> Option<(f64, usize)> {
+pub(super) fn printed_double(text: &[u8]) -> Option<(f64, usize)> {
     const POWERS: [f64; 13] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12];
     if let Some(hex) = text.strip_prefix(b"0x") {
         let (high, rest) = hex.split_first_chunk()?;
