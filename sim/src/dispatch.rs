@@ -139,7 +139,7 @@ impl Dispatch<'_> {
         }
 
         let (program, kernel, mut world) =
-            (declared.program(object)?, Kernel::new(&declared, None), World::default());
+            (declared.program(object)?, Kernel::new(&declared), World::default());
         object.upload(&mut world.memory);
         self.upload_arguments(object, arguments, &mut world).map_err(DispatchError::Arguments)?;
         let mut machine = Machine::new(&program, &mut world, self.options);

@@ -63,8 +63,10 @@ impl Builder<'_> {
         }
 
         let hidden_bytes = self.hidden_argument_bytes();
+        let hidden_align = if self.target.os() == Os::AmdHsa { 8 } else { 4 };
         let arguments = &mut self.out.interface.kernel_arguments;
-        arguments.hidden_offset = (hidden_bytes > 0).then(|| next.next_multiple_of(8) as u32);
+        arguments.hidden_offset =
+            (hidden_bytes > 0).then(|| next.next_multiple_of(hidden_align) as u32);
         arguments.bytes = arguments
             .hidden_offset
             .map_or(next as u32, |offset| offset + hidden_bytes)

@@ -13,11 +13,17 @@ pub struct Inventor {
     usual: Tastes,
     /// Other tastes for what certain instructions and arguments read.
     special: FxHashMap<Value, Tastes>,
+    /// What an input gets in place of a certain dword.
+    replacements: FxHashMap<(Value, u32), u32>,
 }
 
 impl Inventor {
     pub fn new(seed: u64) -> Inventor {
-        Inventor { usual: Tastes::new(seed), special: FxHashMap::default() }
+        Inventor {
+            usual: Tastes::new(seed),
+            special: FxHashMap::default(),
+            replacements: FxHashMap::default(),
+        }
     }
 
     /// Invents some inputs anew.
@@ -27,7 +33,13 @@ impl Inventor {
 
     /// A dword for byte `byte` of `value`. `key` tells this input from all others.
     pub fn invent(&self, key: u64, roles: &Roles, value: Value, byte: usize) -> u32 {
-        self.special.get(&value).unwrap_or(&self.usual).invent(key, roles, value, byte)
+        let dword = self.special.get(&value).unwrap_or(&self.usual).invent(key, roles, value, byte);
+        self.replacements.get(&(value, dword)).copied().unwrap_or(dword)
+    }
+
+    /// Makes an input give `new` where it gave `old`.
+    pub fn replace(&mut self, input: Value, old: u32, new: u32) {
+        self.replacements.insert((input, old), new);
     }
 }
 
@@ -46,6 +58,7 @@ struct Tastes {
     whole_share: usize,
     /// How often an integer that steers nothing has all its bits random.
     wide_share: usize,
+    sets_all_flags: bool,
 }
 
 impl Tastes {
@@ -68,6 +81,7 @@ impl Tastes {
             ]),
             whole_share: random.pick(&[0, 0, 10, 40]),
             wide_share: random.pick(&[0, 50, 100, 100]),
+            sets_all_flags: random.chance(10),
         }
     }
 
@@ -104,6 +118,7 @@ impl Tastes {
             // The high half of a count is zero.
             Role::Count if byte % 8 >= 4 && roles.is_wide(value) => 0,
             Role::Data | Role::Count => self.count(random, &roles.constants),
+            Role::Fields if self.sets_all_flags => u32::MAX,
             Role::Fields if random.chance(40) => self.count(random, &roles.constants),
             Role::Fields => u32::from_le_bytes(std::array::from_fn(|_| {
                 let bits = random.bits() as u8;

@@ -27,6 +27,7 @@ use std::cell::OnceCell;
 use rgcn_frontend::cfg::Cfg;
 use rgcn_frontend::{Block, EntityRef, FunctionId, Location, Module, Value};
 use rgcn_isa::Target;
+use rustc_hash::FxHashMap;
 
 use crate::launch::Workgroup;
 use crate::model::World;
@@ -86,6 +87,8 @@ pub struct Run<'a> {
     /// Whether an operation allowed more than one result, and whether the sign of a zero was free.
     pub was_inexact: bool,
     pub ignored_signs: bool,
+    /// For each test for equality, two operands that it found to differ.
+    pub unequal: FxHashMap<Value, [u64; 2]>,
     /// The lane to trace, and what it computed.
     pub traced: Option<usize>,
     pub trace: Vec<Computed>,
@@ -95,7 +98,7 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn new(world: World, budget: u64) -> Self {
-        let (blocks, lost, trace) = Default::default();
+        let (blocks, lost, unequal, trace) = Default::default();
         Run {
             world,
             inventor: None,
@@ -106,6 +109,7 @@ impl Run<'_> {
             lost,
             was_inexact: false,
             ignored_signs: false,
+            unequal,
             traced: None,
             trace,
             epoch: 0,

@@ -1,6 +1,6 @@
 //! The start of a compute kernel's waves.
 
-use rgcn_frontend::{Function, Unused};
+use rgcn_frontend::{Function, Intrinsic, Module, Op, Unused};
 use rgcn_isa::{Generation, Operand, Os};
 
 use super::{
@@ -70,26 +70,45 @@ pub struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    /// Outside HSA an object gives only the number of user SGPRs, and `function` says which.
-    pub fn new(declared: &'a Declared, function: Option<&Function>) -> Self {
-        let assumed = || {
-            let unused = function.map_or(Unused::all(), |function| function.attributes.unused);
-            let optional = [
-                (Unused::DISPATCH_PTR, DISPATCH_POINTER),
-                (Unused::QUEUE_PTR, QUEUE_POINTER),
-                (Unused::DISPATCH_ID, DISPATCH_NUMBER),
-            ];
-            let all = optional
+    /// A kernel whose descriptor says which user SGPRs it takes.
+    pub fn new(declared: &'a Declared) -> Self {
+        Kernel { declared, properties: declared.properties.unwrap_or(ARGUMENT_POINTER) }
+    }
+
+    /// Outside HSA an object gives only the number of user SGPRs. LLVM enables all that the attributes
+    /// do not rule out, and rgcn those that the function reads.
+    pub fn inferred(
+        declared: &'a Declared,
+        module: &Module,
+        function: &Function,
+        is_llvm: bool,
+    ) -> Self {
+        let reads = |wanted: Intrinsic| {
+            let mut functions = module
+                .functions
                 .iter()
-                .filter(|input| !unused.contains(input.0))
-                .fold(ARGUMENT_POINTER, |bits, input| bits | input.1);
-            match declared.rsrc2 >> 1 & 31 {
-                count if count >= 2 * all.count_ones() => all,
-                0 => 0,
-                _ => ARGUMENT_POINTER,
-            }
+                .filter(|other| !other.call_conv.is_entry())
+                .chain([function]);
+            functions.any(|function| {
+                function.values().any(|value| function[value].op == Op::Intrinsic(wanted))
+            })
         };
-        Kernel { declared, properties: declared.properties.unwrap_or_else(assumed) }
+        let is_given = |promise, intrinsic| {
+            if is_llvm { !function.attributes.unused.contains(promise) } else { reads(intrinsic) }
+        };
+        let has_arguments = !function.params.is_empty()
+            || reads(Intrinsic::KernargSegmentPtr)
+            || is_given(Unused::IMPLICITARG_PTR, Intrinsic::ImplicitArgPtr);
+        let inputs = [
+            (DISPATCH_POINTER, is_given(Unused::DISPATCH_PTR, Intrinsic::DispatchPtr)),
+            (QUEUE_POINTER, is_given(Unused::QUEUE_PTR, Intrinsic::QueuePtr)),
+            (ARGUMENT_POINTER, has_arguments),
+            (DISPATCH_NUMBER, is_given(Unused::DISPATCH_ID, Intrinsic::DispatchId)),
+            // It comes last, so it is cut off unless the object counts it.
+            (FLAT_SCRATCH, !declared.target.has_architected_scratch()),
+        ];
+        let inferred = inputs.iter().filter(|input| input.1).map(|input| input.0).sum();
+        Kernel { declared, properties: declared.properties.unwrap_or(inferred) }
     }
 
     fn user_sgprs(&self, memory: &mut Memory) -> Vec<u32> {

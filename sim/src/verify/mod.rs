@@ -172,7 +172,12 @@ impl Verifier<'_> {
         if self.has_outside_lds(function) {
             declared.grant_all_lds();
         }
-        let kernel = Kernel::new(&declared, Some(function));
+        let kernel = Kernel::inferred(
+            &declared,
+            module,
+            function,
+            self.options.strictness == Strictness::Llvm,
+        );
         let shader = (function.call_conv != CallConv::Kernel)
             .then(|| Shader::new(&declared, function, &interpreter.shapes));
         let shader = shader.transpose().map_err(unstartable)?;

@@ -7,6 +7,8 @@
 use rgcn_frontend::cfg::Cfg;
 use rgcn_frontend::{Block, Effects, EntityRef, Function, Intrinsic, Op, Value};
 
+use rustc_hash::FxHashMap;
+
 use crate::interp::{Inventor, Run, Stop};
 use crate::model::random::Random;
 
@@ -18,6 +20,8 @@ pub struct Plan {
     pub inventor: Inventor,
     /// How often its ancestors were mended in a row.
     repairs: u32,
+    /// What its tests for equality found to differ, once it has run.
+    unequal: FxHashMap<Value, [u64; 2]>,
 }
 
 pub struct Search<'a> {
@@ -102,7 +106,17 @@ impl<'a> Search<'a> {
                 launch: self.random.bits(),
                 inventor: Inventor::new(self.random.bits()),
                 repairs: 0,
+                unequal: FxHashMap::default(),
             },
+        }
+    }
+
+    fn is_input(&self, value: Value) -> bool {
+        use Intrinsic::*;
+        match self.function[value].op {
+            Op::Argument(_) | Op::Image(_) => true,
+            Op::Intrinsic(SBufferLoad | InterpMov | InterpP1 | InterpP2 | LdsParamLoad) => true,
+            _ => self.function[value].effects().contains(Effects::READS),
         }
     }
 
@@ -111,20 +125,7 @@ impl<'a> Search<'a> {
         let mut seen = vec![false; self.function.value_count()];
         let (mut queue, mut inputs) = (std::collections::VecDeque::from([start]), Vec::new());
         while let Some(value) = queue.pop_front() {
-            let inst = &self.function[value];
-            let is_input = matches!(
-                inst.op,
-                Op::Argument(_)
-                    | Op::Image(_)
-                    | Op::Intrinsic(
-                        Intrinsic::SBufferLoad
-                            | Intrinsic::InterpMov
-                            | Intrinsic::InterpP1
-                            | Intrinsic::InterpP2
-                            | Intrinsic::LdsParamLoad
-                    )
-            );
-            if (is_input || inst.effects().contains(Effects::READS)) && value != start {
+            if self.is_input(value) && value != start {
                 inputs.push(value);
                 continue;
             }
@@ -138,7 +139,48 @@ impl<'a> Search<'a> {
         inputs
     }
 
+    /// Chance hardly ever makes a hash equal its key, so this sets the input on one side of each test
+    /// in a condition to what the other side was. False if there is no such test.
+    fn make_equal(&self, plan: &mut Plan, branch: Value) -> bool {
+        let (mut conditions, mut has_changed) = (self.function.operands(branch).to_vec(), false);
+        for _ in 0..32 {
+            let Some(condition) = conditions.pop() else { break };
+            let operands = self.function.operands(condition);
+            if matches!(self.function[condition].op, Op::Binary(_) | Op::Select) {
+                conditions.extend(operands);
+            }
+            let Some(&pair) = plan.unequal.get(&condition) else { continue };
+            for side in 0..2 {
+                let mut input = operands[side];
+                while matches!(
+                    self.function[input].op,
+                    Op::Cast(_) | Op::ExtractElement | Op::Freeze
+                ) {
+                    input = self.function.operands(input)[0];
+                }
+                if self.is_input(input) {
+                    [32, 0]
+                        .into_iter()
+                        .filter(|shift| *shift == 0 || (pair[0] | pair[1]) >> 32 != 0)
+                        .for_each(|shift| {
+                            plan.inventor.replace(
+                                input,
+                                (pair[side] >> shift) as u32,
+                                (pair[1 - side] >> shift) as u32,
+                            )
+                        });
+                    has_changed = true;
+                    break;
+                }
+            }
+        }
+        has_changed
+    }
+
     fn vary(&mut self, mut plan: Plan, aim: Value) -> Plan {
+        if self.random.chance(40) && self.make_equal(&mut plan, aim) {
+            return plan;
+        }
         let mut inputs = self.inputs_of(aim);
         if inputs.is_empty() || self.random.chance(10) {
             plan.launch = self.random.bits();
@@ -168,7 +210,7 @@ impl<'a> Search<'a> {
             {
                 *reached_by = Some(self.parents.len());
             }
-            return self.parents.push(plan);
+            return self.parents.push(Plan { unequal: run.unequal.clone(), ..plan });
         };
         let (block, mut culprit) = run.position;
         if *stop == Stop::TooLong {
