@@ -83,15 +83,29 @@ impl<'a> Row<'a> {
         (0..room).map(|index| slot(types.get(index).unwrap_or(&"-")) + ",").collect()
     }
 
+    fn is_plain(&self) -> bool {
+        let is_word = |ty: &&str| ["b32", "f32"].contains(ty);
+        let sources =
+            &self.uses[..self.uses.len() - usize::from(self.notes.contains(&"accumulates"))];
+        let has_more = ["effects", "merges", "reads_vcc", "short_only"]
+            .iter()
+            .any(|note| self.notes.contains(note));
+        ["vop1", "vop2", "vop3"].contains(&self.format)
+            && self.defs.len() == 1
+            && self.defs.iter().chain(sources).all(is_word)
+            && !has_more
+    }
+
     fn info(&self) -> String {
         let flags = self.notes.iter().filter(|note| !note.contains('='));
         let props: String =
             flags.map(|flag| format!(".union(Props::{})", flag.to_uppercase())).collect();
         format!(
-            "Info {{ format: Format::{}, props: Props::empty(){props}, def_count: {}, use_count: {}, defs: [{}], uses: [{}] }}",
+            "Info {{ format: Format::{}, props: Props::empty(){props}, def_count: {}, use_count: {}, is_plain: {}, defs: [{}], uses: [{}] }}",
             camel(self.format),
             self.defs.len(),
             self.uses.len(),
+            self.is_plain(),
             self.slots(&self.defs, true, 2),
             self.slots(&self.uses, false, 4),
         )
@@ -213,6 +227,8 @@ fn write_names(out: &mut String, rows: &[Row]) {
     let entries: String =
         by_name.iter().map(|(name, op)| format!("({} Op::{}),", place(name), camel(op))).collect();
     writeln!(out, "static BY_NAME: &[((u16, u8), Op)] = &[{entries}];").unwrap();
+    // The padding lets the printer copy any name as a block of one size.
+    text.push_str(&" ".repeat(48));
     writeln!(out, "pub(crate) static NAME_TEXT: &str = {text:?};").unwrap();
 }
 

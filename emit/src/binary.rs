@@ -193,7 +193,7 @@ impl Builder<'_> {
                 out.push(b';');
                 for &word in layout.bytes[layout.extent(index)].as_chunks().0 {
                     out.push(b' ');
-                    out.extend_from_slice(&hex_digits(u32::from_le_bytes(word)));
+                    out.extend_from_slice(&rgcn_isa::hex_digits(u32::from_le_bytes(word), b'A'));
                 }
                 out.push(b'\n');
                 index += 1;
@@ -226,15 +226,4 @@ impl Builder<'_> {
             self.object.sections[index].relocations.push(relocation);
         }
     }
-}
-
-/// All eight digits at once: each nibble is spread to a byte, and those above 9 get a letter.
-#[inline]
-fn hex_digits(word: u32) -> [u8; 8] {
-    const ONES: u64 = 0x0101_0101_0101_0101;
-    let halves = (u64::from(word) | u64::from(word) << 16) & 0x0000_ffff_0000_ffff;
-    let bytes = (halves | halves << 8) & 0x00ff_00ff_00ff_00ff;
-    let nibbles = (bytes | bytes << 4) & (ONES * 0xf);
-    let letters = (nibbles + ONES * 6) >> 4 & ONES;
-    (nibbles + ONES * u64::from(b'0') + letters * 7).to_be_bytes()
 }

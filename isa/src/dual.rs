@@ -67,7 +67,7 @@ pub fn check(x: &Inst, y: &Inst, target: &Target) -> Result<(), Illegal> {
     }
     let mut scalars = [Operand::OFF; 2];
     for half in [x, y] {
-        if half.mods != Mods::None {
+        if !half.mods.is_none() {
             return fault(Operand::OFF, "dual instructions take no modifiers");
         }
         for (index, (&source, slot)) in half.uses().iter().zip(half.op.uses()).enumerate() {

@@ -148,6 +148,20 @@ impl Inst {
         self.operands.get(self.def_count as usize + index).copied().unwrap_or(Operand::OFF)
     }
 
+    /// The result and the sources of a [plain](Op::is_plain) operation that has at most input and output modifiers.
+    /// Most instructions are such, and passes take a short cut for them.
+    #[inline(always)]
+    pub fn as_plain(&self) -> Option<(Operand, [Operand; 3])> {
+        let has_simple_mods = match self.mods {
+            Mods::None => true,
+            Mods::Valu(valu) => valu.op_sel() == 0,
+            _ => false,
+        };
+        let [result, a, b, c, ..] = self.operands;
+        (self.op.is_plain() && self.def_count == 1 && has_simple_mods)
+            .then_some((result, [a, b, c]))
+    }
+
     #[inline]
     pub fn has_literal(&self) -> bool {
         self.uses().iter().any(|source| source.is_literal())

@@ -212,6 +212,7 @@ pub(crate) struct Info {
     format: Format,
     def_count: u8,
     use_count: u8,
+    is_plain: bool,
     defs: [Slot; 2],
     uses: [Slot; 4],
 }
@@ -268,8 +269,8 @@ impl Op {
 
     /// Its sources; for vector memory, only the stored data.
     #[inline]
-    pub fn uses(self) -> &'static [Slot] {
-        &self.info().uses[..self.info().use_count as usize]
+    pub const fn uses(self) -> &'static [Slot] {
+        self.info().uses.split_at(self.info().use_count as usize).0
     }
 
     /// How many sources an [`Inst`] of this operation can have.
@@ -298,6 +299,13 @@ impl Op {
         self.spelling(generation as usize)
     }
 
+    /// The text from the start of its mnemonic in `generation`, and the length of that.
+    #[inline]
+    pub(crate) fn padded_name_in(self, generation: Generation) -> (&'static [u8], usize) {
+        let (start, length) = NAMES[self as usize][generation as usize];
+        (&NAME_TEXT.as_bytes()[start as usize..], length as usize)
+    }
+
     /// The mnemonic that its variant is named after.
     #[inline]
     pub const fn name(self) -> &'static str {
@@ -321,6 +329,20 @@ impl Op {
     pub const fn has_e64(self) -> bool {
         matches!(self.format(), Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3)
             && !self.is(Props::SHORT_ONLY)
+    }
+
+    /// Whether the target has it as VOP1, VOP2 or VOPC.
+    #[inline]
+    pub fn is_short_in(self, target: &Target) -> bool {
+        self.opcode(target.generation()).is_some_and(|opcode| {
+            matches!(opcode.format, Format::Vop1 | Format::Vop2 | Format::Vopc)
+        })
+    }
+
+    /// Whether it is a VALU operation from 32-bit sources in any file to one VGPR, and nothing more.
+    #[inline]
+    pub const fn is_plain(self) -> bool {
+        self.info().is_plain
     }
 
     /// Scalar ALU and program control.
@@ -423,8 +445,7 @@ impl Target {
     /// Whether this processor has the operation.
     #[inline]
     pub fn has(&self, op: Op) -> bool {
-        let is_optional = matches!(self.generation(), Generation::Gfx9 | Generation::Gfx10);
         op.opcode(self.generation()).is_some()
-            && (!is_optional || self.has_trait(NEEDS[op as usize]))
+            && (self.has_trait(NEEDS[op as usize]) || self.since(Generation::Gfx10_3))
     }
 }

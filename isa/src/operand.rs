@@ -18,6 +18,27 @@ const MINUS_ONE: u32 = 193;
 const FIRST_FLOAT: u32 = 240;
 const FIRST_VGPR: u32 = 256;
 
+const REGISTER: u8 = 1;
+const SCALAR_REGISTER: u8 = 2;
+const ON_CONSTANT_BUS: u8 = 4;
+
+/// The flags above, for each index.
+static CLASSES: [u8; Operand::INDICES] = {
+    let mut classes = [0; Operand::INDICES];
+    let mut index = 0;
+    while index < Operand::INDICES {
+        classes[index] = match index {
+            0..=124 | 126 | 127 | 210..=217 => REGISTER | SCALAR_REGISTER | ON_CONSTANT_BUS,
+            253 => REGISTER | ON_CONSTANT_BUS,
+            235..=239 | 251 | 252 | 255 => ON_CONSTANT_BUS,
+            256.. => REGISTER,
+            _ => 0,
+        };
+        index += 1;
+    }
+    classes
+};
+
 /// 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/(2 pi), in each width.
 const INLINE_F16: [u16; 9] =
     [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
@@ -126,6 +147,13 @@ impl Operand {
         }
         let bits = bits << unused >> unused;
         let floats = if target.has_inline_inv_2pi() { 9 } else { 8 };
+        // Every constant but 1/(2 pi) is a power of two, which rules most values out at once.
+        if matches!(ty, Type::B32 | Type::F32)
+            && bits & 0x007f_ffff != 0
+            && bits != inline_float_bits(8, ty)
+        {
+            return None;
+        }
         let which = (0..floats).find(|&which| inline_float_bits(which, ty) == bits)?;
         Some(Operand::at(FIRST_FLOAT + which as u32, 1))
     }
@@ -205,13 +233,13 @@ impl Operand {
     /// Whether it is scalar storage: an SGPR or a special register other than `null`.
     #[inline]
     pub const fn is_scalar_register(self) -> bool {
-        matches!(self.index(), 0..=124 | 126 | 127 | 210..=217)
+        CLASSES[self.index() as usize] & SCALAR_REGISTER != 0
     }
 
     /// Whether it is storage that instructions write, SCC included.
     #[inline]
     pub const fn is_register(self) -> bool {
-        self.is_vgpr() || self.is_scalar_register() || self.index() == Self::SCC.index()
+        CLASSES[self.index() as usize] & REGISTER != 0
     }
 
     #[inline]
@@ -237,7 +265,7 @@ impl Operand {
     /// Whether a VALU instruction reads it over the constant bus.
     #[inline]
     pub const fn uses_constant_bus(self) -> bool {
-        self.is_scalar_register() || matches!(self.index(), 235..=239 | 251..=253 | 255)
+        CLASSES[self.index() as usize] & ON_CONSTANT_BUS != 0
     }
 
     /// Whether two register ranges share a register.

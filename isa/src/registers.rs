@@ -39,11 +39,29 @@ impl Inst {
     /// Calls `visit` with each range of registers that it reads, perhaps twice.
     #[inline(always)]
     pub fn for_each_read(&self, target: &Target, mut visit: impl FnMut(Operand)) {
-        let op = self.op;
-        self.uses().iter().copied().filter(|source| source.is_register()).for_each(&mut visit);
-        if op.reads_exec() {
+        self.for_each_input(target, &mut visit);
+        if self.op.reads_exec() {
             visit(target.exec());
         }
+    }
+
+    /// Like [`for_each_read`](Self::for_each_read), but gives `exec` only where it is named.
+    #[inline(always)]
+    pub fn for_each_input(&self, target: &Target, mut visit: impl FnMut(Operand)) {
+        if let Some((_, sources)) = self.as_plain() {
+            for source in sources {
+                if source.is_register() {
+                    visit(source.dword(0));
+                }
+            }
+            return;
+        }
+        for &source in self.uses() {
+            if source.is_register() {
+                visit(source);
+            }
+        }
+        let op = self.op;
         if self.merges() && self.def(0).is_register() {
             visit(self.def(0));
         }
@@ -64,8 +82,15 @@ impl Inst {
     /// Calls `visit` with each range of registers that it writes.
     #[inline(always)]
     pub fn for_each_write(&self, target: &Target, mut visit: impl FnMut(Operand)) {
+        if let Some((result, _)) = self.as_plain() {
+            return visit(result.dword(0));
+        }
+        for &def in self.defs() {
+            if def.is_register() {
+                visit(def);
+            }
+        }
         let op = self.op;
-        self.defs().iter().copied().filter(|def| def.is_register()).for_each(&mut visit);
         if op.is(Props::WRITES_SCC) {
             visit(Operand::SCC);
         }

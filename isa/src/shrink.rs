@@ -17,7 +17,17 @@ impl Inst {
     #[inline]
     pub fn shrink(&mut self, target: &Target) {
         if self.form == Form::E64 {
-            self.shrink_valu(target);
+            match self.as_plain() {
+                Some((_, [_, second, _]))
+                    if self.op.format() != Format::Vop3
+                        && (second.is_vgpr() || second.is_off()) =>
+                {
+                    if self.mods.is_none() && self.op.is_short_in(target) {
+                        self.form = Form::Native;
+                    }
+                }
+                _ => self.shrink_valu(target),
+            }
         } else if self.op.format() == Format::Image {
             self.join_addresses(target);
         }
@@ -49,6 +59,10 @@ impl Inst {
         if signs.with_op_sel(0) != Valu::NONE {
             return;
         }
+        let is_multiply_add = self.op.is(Props::COMMUTES) && self.op.is(Props::OMOD);
+        if self.op.format() == Format::Vop3 && !is_multiply_add && !self.op.is_short_in(target) {
+            return;
+        }
         let mut short = *self;
         short.form = Form::Native;
         if self.op.format() == Format::Vop3
@@ -57,15 +71,12 @@ impl Inst {
         {
             return;
         }
-        let is_short = |op: Op| {
-            op.opcode(target.generation()).is_some_and(|opcode| opcode.format < Format::Vop3)
-        };
         let needs_commuting =
             short.uses().len() > 1 && !short.src(1).is_vgpr() && !short.op.is(Props::SHORT_ONLY);
         if needs_commuting && !(short.src(0).is_vgpr() && short.commute(target)) {
             return;
         }
-        if is_short(short.op) && short.fits_short_encoding(target) {
+        if short.op.is_short_in(target) && short.fits_short_encoding(target) {
             *self = short;
         }
     }
@@ -81,7 +92,7 @@ impl Inst {
             },
         };
         let op_sel = self.mods.valu().op_sel();
-        let is_plain = self.mods == Mods::None && forms[1] != forms[0];
+        let is_plain = self.mods.is_none() && forms[1] != forms[0];
         let (op, sources) = match () {
             () if c == self.def(0) && op_sel >> 2 & 1 == op_sel >> 3 => (forms[0], [a, b, c]),
             () if is_plain && c.is_literal() && b.is_vgpr() => (forms[1], [a, b, c]),
@@ -136,7 +147,7 @@ impl Inst {
     /// Does without the literal where another operation can make the same value. Not for one that is relocated.
     #[inline]
     pub fn narrow_literal(&mut self, target: &Target) {
-        if self.mods == Mods::None
+        if self.mods.is_none()
             && self.has_literal()
             && let Some(narrow) =
                 self.without_literal(target).filter(|narrow| target.has(narrow.op))

@@ -10,7 +10,7 @@ mod numbering;
 mod scalar;
 mod vector;
 
-use self::vector::{dual, long, short, vintrp};
+use self::vector::{dual, long, plain, short, vintrp};
 use crate::{File, Form, Format, Generation, Inst, Mods, Op, Opcode, Operand, Slot, Target};
 
 /// Why an instruction cannot be encoded.
@@ -90,6 +90,8 @@ struct Writer<'a> {
     inst: &'a Inst,
     out: Encoded,
     has_literal: bool,
+    /// The bits that did not fit their fields.
+    overflow: u64,
     fault: Option<Illegal>,
 }
 
@@ -109,11 +111,8 @@ impl Writer<'_> {
     #[inline(always)]
     fn put(&mut self, field: Field, value: impl Into<u32>) {
         let value = value.into();
-        self.require(
-            value <= field.mask(),
-            "a modifier or operand is out of range, or not supported on this GPU",
-        );
-        self.out.words[field.first as usize / 32] |= (value & field.mask()) << (field.first % 32);
+        self.overflow |= u64::from(value) >> field.width;
+        self.out.words[field.first as usize / 32] |= value << (field.first % 32);
     }
 
     fn put_offset(&mut self, field: Field, offset: i32, signed: bool) {
@@ -312,23 +311,40 @@ impl Inst {
     /// Appends the instruction's bytes, after checking that the target can encode it.
     #[inline]
     pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> Result<(), Illegal> {
-        self.encoded(target).map(|encoded| encoded.append_to(out))
+        let Some((bits, dwords)) = plain::encode(self, target) else {
+            return self.encoded(target).map(|encoded| encoded.append_to(out));
+        };
+        let start = out.len();
+        let has_literal =
+            self.src(0).is_literal() | self.src(1).is_literal() | self.src(2).is_literal();
+        let all = u128::from(bits) | u128::from(self.literal) << if dwords == 1 { 32 } else { 64 };
+        out.extend_from_slice(&all.to_le_bytes());
+        out.truncate(start + 4 * (dwords + usize::from(has_literal)));
+        debug_assert!(self.encoded(target).is_ok_and(|general| {
+            general
+                .words()
+                .iter()
+                .flat_map(|word| word.to_le_bytes())
+                .eq(out[start..].iter().copied())
+        }));
+        Ok(())
     }
 
     pub fn encoded(&self, target: &Target) -> Result<Encoded, Illegal> {
-        let Some(opcode) = self
-            .op
-            .opcode(target.generation())
-            .filter(|_| target.has(self.op))
-            .or(self.dual_opcode())
-        else {
-            return Err(Illegal {
-                reason: "instruction not supported on this GPU",
-                operand: Operand::OFF,
-            });
+        let opcode = match self.op.opcode(target.generation()) {
+            Some(opcode) if target.has(self.op) => opcode,
+            // An operation may exist only as half of a pair.
+            _ if matches!(self.form, Form::Dual(_)) => Opcode { format: Format::Vop2, number: 0 },
+            _ => {
+                return Err(Illegal {
+                    reason: "instruction not supported on this GPU",
+                    operand: Operand::OFF,
+                });
+            }
         };
         let out = Encoded { words: [0; 8], dwords: 1 };
-        let w = &mut Writer { target, inst: self, out, has_literal: false, fault: None };
+        let w =
+            &mut Writer { target, inst: self, out, has_literal: false, overflow: 0, fault: None };
         let number = u32::from(opcode.number);
         match opcode.format {
             _ if matches!(self.form, Form::Dual(_)) => dual::encode(w),
@@ -356,15 +372,14 @@ impl Inst {
             Format::Image => image::encode(w, number),
             Format::Export => export::encode(w),
         }
+        w.require(
+            w.overflow == 0,
+            "a modifier or operand is out of range, or not supported on this GPU",
+        );
         if w.has_literal {
             w.append(self.literal);
         }
         w.fault.map_or(Ok(w.out), Err)
-    }
-
-    /// Stands in for an operation that exists only as half of a pair.
-    fn dual_opcode(&self) -> Option<Opcode> {
-        matches!(self.form, Form::Dual(_)).then_some(Opcode { format: Format::Vop2, number: 0 })
     }
 
     /// The size in bytes of a legal instruction. A literal is its last dword.

@@ -74,6 +74,11 @@ impl Mods {
     }
 
     #[inline]
+    pub const fn is_none(self) -> bool {
+        matches!(self, Mods::None)
+    }
+
+    #[inline]
     pub fn is_dpp(self) -> bool {
         matches!(self, Mods::Dpp(..) | Mods::Dpp8(..))
     }

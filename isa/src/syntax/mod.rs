@@ -12,3 +12,4 @@ pub use cursor::{Cursor, SyntaxError};
 pub use expression::{Address, NoSymbols, Symbols, Value, relocation_suffix};
 pub use names::BufferFormat;
 pub use parse::{Statement, parse_instruction};
+pub use text::hex_digits;

@@ -5,6 +5,9 @@ pub trait Text {
     fn decimal(&mut self, value: impl Into<i64>) -> &mut Self;
     fn hex(&mut self, value: impl Into<u32>) -> &mut Self;
 
+    /// Appends the first `length` bytes of `block`. Copying all of it and cutting is faster than copying just those.
+    fn part<const N: usize>(&mut self, block: &[u8; N], length: usize) -> &mut Self;
+
     /// Appends `word` if `present`.
     #[inline(always)]
     fn flag(&mut self, present: bool, word: &str) -> &mut Self {
@@ -37,6 +40,14 @@ impl Text for Vec<u8> {
         self
     }
 
+    #[inline(always)]
+    fn part<const N: usize>(&mut self, block: &[u8; N], length: usize) -> &mut Self {
+        let end = self.len() + length;
+        self.extend_from_slice(block);
+        self.truncate(end);
+        self
+    }
+
     #[inline]
     fn decimal(&mut self, value: impl Into<i64>) -> &mut Self {
         match value.into() {
@@ -51,12 +62,18 @@ impl Text for Vec<u8> {
 
     fn hex(&mut self, value: impl Into<u32>) -> &mut Self {
         let value = value.into();
-        self.str("0x");
-        self.extend(
-            (0..=value.max(1).ilog2() / 4)
-                .rev()
-                .map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]),
-        );
-        self
+        let digits = value.max(1).ilog2() as usize / 4 + 1;
+        self.str("0x").part(&hex_digits(value << (32 - 4 * digits), b'a'), digits)
     }
+}
+
+/// All eight digits at once: each nibble is spread to a byte, and those above 9 get a letter, from `ten` on.
+#[inline]
+pub fn hex_digits(word: u32, ten: u8) -> [u8; 8] {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let halves = (u64::from(word) | u64::from(word) << 16) & 0x0000_ffff_0000_ffff;
+    let bytes = (halves | halves << 8) & 0x00ff_00ff_00ff_00ff;
+    let nibbles = (bytes | bytes << 4) & (ONES * 0xf);
+    let letters = (nibbles + ONES * 6) >> 4 & ONES;
+    (nibbles + ONES * u64::from(b'0') + letters * u64::from(ten - b'9' - 1)).to_be_bytes()
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use rgcn_isa::Inst;
+use rgcn_isa::{Inst, Op};
 use rgcn_mir::{BlockId, Code, CodeBlock, MachineInst};
 
 /// What may be outstanding at some point. The default is that nothing is.
@@ -25,13 +25,21 @@ pub trait State: Default {
 pub struct Edits {
     /// The instruction to put before an index, or `None` to remove what is there.
     list: Vec<(u32, Option<Inst>)>,
-    spare: Vec<MachineInst>,
 }
 
 impl Edits {
     #[inline]
     pub fn insert(&mut self, before: usize, inst: Inst) {
         self.list.push((before as u32, Some(inst)));
+    }
+
+    /// How many edits there are, for [`undo_to`](Self::undo_to).
+    pub fn mark(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn undo_to(&mut self, mark: usize) {
+        self.list.truncate(mark);
     }
 
     pub fn remove(&mut self, index: usize) {
@@ -44,23 +52,28 @@ impl Edits {
         self.list.clear();
     }
 
-    fn apply_range(&mut self, range: Range<usize>, insts: &mut Vec<MachineInst>) {
-        if range.is_empty() {
-            return;
-        }
-        let mut copied = 0;
-        self.spare.clear();
-        for &(index, inst) in &self.list[range] {
-            let index = index as usize;
-            self.spare.extend_from_slice(&insts[copied.min(index)..index]);
-            copied = copied.max(index + usize::from(inst.is_none()));
+    /// Works in place and from the back, so that each instruction moves once and the first few not at all.
+    fn apply_range(&self, range: Range<usize>, insts: &mut Vec<MachineInst>) {
+        let edits = &self.list[range];
+        let added = edits.iter().filter(|(_, inst)| inst.is_some()).count();
+        let Some(&(first, _)) = edits.first() else { return };
+        let last_source = insts.last().map_or(0, |last| last.source);
+        // What lies before `unmoved` is where it was, and what lies from `placed` on is in order.
+        let (mut unmoved, mut placed) = (insts.len(), insts.len() + added);
+        insts.resize(placed, Inst::with_imm(Op::SNop, 0).into());
+        for &(index, inst) in edits.iter().rev() {
+            let kept = index as usize + usize::from(inst.is_none())..unmoved;
+            placed -= kept.len();
+            insts.copy_within(kept, placed);
+            unmoved = index as usize;
             if let Some(inst) = inst {
-                let source = insts.get(index).or(insts.last()).map_or(0, |next| next.source);
-                self.spare.push(MachineInst { source, ..inst.into() });
+                let source = insts.get(placed).map_or(last_source, |next| next.source);
+                placed -= 1;
+                insts[placed] = MachineInst { source, ..inst.into() };
             }
         }
-        self.spare.extend_from_slice(&insts[copied..]);
-        std::mem::swap(insts, &mut self.spare);
+        // Removals leave a gap.
+        insts.drain(first as usize..placed);
     }
 }
 

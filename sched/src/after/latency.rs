@@ -9,29 +9,74 @@ pub struct Cost {
     pub result: u16,
 }
 
-#[inline(always)]
-pub fn cost(op: Op, target: &Target) -> Cost {
-    let is_rdna = target.since(Generation::Gfx10);
-    // GCN issues from a wave every fourth cycle, by when the last result is there.
-    let (step, passes, pipeline) =
-        if is_rdna { (1, target.mask_dwords() as u16, 4) } else { (4, 4, 0) };
+#[derive(Clone, Copy)]
+enum Class {
+    Valu,
+    QuarterRate,
+    Trans,
+    Double,
+    Salu,
+    ScalarLoad,
+    Lds,
+    Parameter,
+    Memory,
+}
+
+const fn class(op: Op) -> Class {
+    use Op::*;
     match op.format() {
-        _ if op.is_valu() => Cost { issue: passes * slowness(op), result: pipeline },
-        _ if op.is_salu() => Cost { issue: step, result: 0 },
-        Format::Smem => Cost { issue: step, result: 60 },
-        Format::Ds => Cost { issue: step, result: 40 },
-        Format::Ldsdir => Cost { issue: step, result: 12 },
-        _ => Cost { issue: step, result: 320 },
+        _ if op.is_salu() => Class::Salu,
+        Format::Smem => Class::ScalarLoad,
+        Format::Ds => Class::Lds,
+        Format::Ldsdir => Class::Parameter,
+        _ if !op.is_valu() => Class::Memory,
+        _ if matches!(op.uses(), [first, ..] if matches!(first.ty, Type::F64)) => Class::Double,
+        _ if op.is(Props::TRANS) => Class::Trans,
+        _ if matches!(op, VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32) => {
+            Class::QuarterRate
+        }
+        _ => Class::Valu,
     }
 }
 
-#[inline(always)]
-fn slowness(op: Op) -> u16 {
-    use Op::*;
-    match op {
-        _ if op.uses().first().is_some_and(|slot| slot.ty == Type::F64) => 16,
-        VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32 => 4,
-        _ if op.is(Props::TRANS) => 4,
-        _ => 1,
+static CLASSES: [Class; Op::COUNT] = {
+    let mut classes = [Class::Valu; Op::COUNT];
+    let mut index = 0;
+    while index < Op::COUNT {
+        classes[index] = class(Op::ALL[index]);
+        index += 1;
+    }
+    classes
+};
+
+pub struct Costs([Cost; 9]);
+
+impl Costs {
+    pub fn new(target: &Target) -> Costs {
+        // GCN issues from a wave every fourth cycle, by when the last result is there.
+        let (step, pass, pipeline) = if target.since(Generation::Gfx10) {
+            (1, target.mask_dwords() as u16, 4)
+        } else {
+            (4, 4, 0)
+        };
+        // On gfx11.0 a transcendental result costs a wait unless six VALU instructions come first, among others.
+        let trans = if target.generation() == Generation::Gfx11 { 8 * pass } else { pipeline };
+        let cost = |issue, result| Cost { issue, result };
+        Costs([
+            cost(pass, pipeline),
+            cost(4 * pass, pipeline),
+            cost(4 * pass, trans),
+            cost(16 * pass, pipeline),
+            cost(step, 0),
+            cost(step, 60),
+            cost(step, 40),
+            cost(step, 12),
+            cost(step, 320),
+        ])
+    }
+
+    #[inline(always)]
+    pub fn of(&self, op: Op) -> Cost {
+        self.0[CLASSES[op as usize] as usize]
     }
 }

@@ -1,10 +1,10 @@
 //! Making one dual-issue instruction of two independent ones.
 
-use rgcn_isa::{Form, Inst, Mods, Target, dual};
+use rgcn_isa::{Form, Inst, Target, dual};
 
 #[inline(always)]
 pub fn may_pair(inst: &Inst) -> bool {
-    inst.form == Form::Native && inst.op.dual_number().is_some() && inst.mods == Mods::None
+    inst.form == Form::Native && inst.op.dual_number().is_some() && inst.mods.is_none()
 }
 
 /// Tries both orders, and exchanging sources to get them into different register banks.

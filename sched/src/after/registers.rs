@@ -65,3 +65,9 @@ pub fn scalars_written(inst: &Inst, target: &Target) -> Scalars {
     inst.for_each_write(target, |range| set |= scalars(range));
     set
 }
+
+#[inline(always)]
+pub fn writes_exec(inst: &Inst) -> bool {
+    inst.op.is(rgcn_isa::Props::WRITES_EXEC)
+        || inst.defs().iter().any(|def| def.overlaps(Operand::EXEC))
+}

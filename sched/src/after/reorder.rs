@@ -4,18 +4,19 @@
 //! The oldest instruction that would not stall goes first, so code without stalls keeps its order.
 //! Everything that is not arithmetic keeps its order among itself.
 
-use rgcn_isa::{Format, Op, Operand, Props, Target};
+use rgcn_isa::{Format, Generation, Inst, Op, Operand, Props, Target};
 use rgcn_mir::{Code, InstFlags, Link, MachineInst, Spaces};
 
-use super::latency::{Cost, cost};
+use super::latency::{Cost, Costs};
 use super::pairing::{may_pair, pair};
+use super::registers::writes_exec;
 
 /// A set of instructions in the window. Each has the bit of its serial number, modulo the size.
 type Slots = u32;
 const WINDOW: u32 = Slots::BITS;
 
 /// The cycles that an instruction may be held back for a partner.
-const PAIRING_PATIENCE: u32 = 1;
+const PAIRING_PATIENCE: u32 = 2;
 
 /// Who last used a register, by serial number.
 #[derive(Clone, Copy, Default)]
@@ -28,10 +29,10 @@ struct Users {
 
 #[derive(Clone, Copy, Default)]
 struct Node {
+    /// Those that it must follow, and those whose results it reads.
     after: Slots,
-    /// Those that must follow it, and those among them that wait for its result.
+    producers: Slots,
     followers: Slots,
-    consumers: Slots,
     /// The first cycle at which it would not stall, as far as is known.
     earliest: u32,
     is_alu: bool,
@@ -45,23 +46,36 @@ pub struct Reorderer {
     output: Vec<MachineInst>,
 }
 
-/// Nothing moves across it.
+/// Nothing moves across it. Taking writes of `exec` as such saves tracking its many readers.
 #[inline(always)]
 fn is_wall(machine: &MachineInst) -> bool {
     let op = machine.inst.op;
+    if op.is_plain() && machine.flags.is_empty() && machine.order.writes.is_empty() {
+        return false;
+    }
     let orders_only_memory = || {
         matches!(op, Op::SWaitcnt | Op::SWaitcntVscnt | Op::SBarrier | Op::SSendmsg)
             || op.format() > Format::Vinterp
     };
     op.is(Props::BRANCH | Props::JUMPS)
+        || writes_exec(&machine.inst)
         || (op.is(Props::EFFECTS) && !orders_only_memory())
         || machine.order.writes.contains(Spaces::STATE)
         || machine.flags.contains(InstFlags::VERBATIM)
 }
 
+/// How far to look. The scheduler before allocation leaves few stalls, and GCN's ALU has none.
+fn reach(target: &Target, pairs: bool) -> u32 {
+    match target.since(Generation::Gfx10) {
+        true if pairs => WINDOW,
+        true => 8,
+        false => 4,
+    }
+}
+
 impl Reorderer {
     pub fn run(&mut self, code: &mut Code, pairs: bool) {
-        let target = code.target;
+        let (target, pairs) = (code.target, pairs && code.target.has_vopd());
         self.users.clear();
         self.users.resize(Operand::INDICES, Users::default());
         // Serial numbers start a window in, so that zero is always long ago.
@@ -72,7 +86,9 @@ impl Reorderer {
         );
         let mut window = Window {
             target: &target,
-            pairs: pairs && target.has_vopd(),
+            costs: Costs::new(&target),
+            reach: reach(&target, pairs),
+            pairs,
             users: self.users.first_chunk_mut().expect("it has just been sized"),
             arrivals: &mut self.arrivals,
             nodes: Default::default(),
@@ -94,12 +110,40 @@ impl Reorderer {
                 self.output.extend(after.first());
                 rest = after.get(1..).unwrap_or_default();
             }
-            std::mem::swap(&mut block.insts, &mut self.output);
+            block.insts.clone_from(&self.output);
         }
     }
 }
 
+#[inline(always)]
+fn is_alu(op: Op) -> bool {
+    op.format() <= Format::Vinterp && !op.is_smem() && !op.is(Props::EFFECTS)
+}
+
+/// The instructions between two walls.
+#[derive(Clone, Copy)]
+struct Stretch<'a> {
+    insts: &'a [MachineInst],
+    /// The serial number of the first.
+    first: u32,
+}
+
+impl<'a> Stretch<'a> {
+    #[inline(always)]
+    fn at(self, serial: u32) -> &'a MachineInst {
+        &self.insts[(serial - self.first) as usize]
+    }
+
+    #[inline(always)]
+    fn end(self) -> u32 {
+        self.first + self.insts.len() as u32
+    }
+}
+
 struct Window<'a> {
+    costs: Costs,
+    /// How far past the oldest instruction to look.
+    reach: u32,
     target: &'a Target,
     pairs: bool,
     users: &'a mut [Users; Operand::INDICES],
@@ -126,9 +170,9 @@ fn bit(serial: u32) -> Slots {
 fn members(slots: Slots, oldest: u32) -> impl Iterator<Item = u32> {
     let mut rest = slots.rotate_right(oldest % WINDOW);
     std::iter::from_fn(move || {
-        let serial = (rest != 0).then(|| oldest + rest.trailing_zeros());
-        rest &= rest.wrapping_sub(1);
-        serial
+        let next = std::num::NonZero::new(rest)?.trailing_zeros();
+        rest &= rest - 1;
+        Some(oldest + next)
     })
 }
 
@@ -138,76 +182,136 @@ impl Window<'_> {
         &mut self.nodes[(serial % WINDOW) as usize]
     }
 
+    /// Instructions come into the window only while nothing in it can issue.
     fn schedule(&mut self, insts: &[MachineInst], output: &mut Vec<MachineInst>) {
-        let first = self.next;
-        let end = first + insts.len() as u32;
-        let at = |serial: u32| &insts[(serial - first) as usize];
-        let mut previous = None;
-        while self.oldest < end {
-            while self.next < end.min(self.oldest + WINDOW) {
-                self.admit(at(self.next));
+        let stretch = Stretch { insts, first: self.next };
+        let mut last_access = None;
+        while self.oldest < stretch.end() {
+            if self.waiting == 0 && self.pass_through(stretch.at(self.next)) {
+                output.push(*stretch.at(self.next - 1));
+                last_access = None;
+                continue;
             }
-            let continues_run = |&serial: &u32| {
-                serial < self.next
-                    && self.free & bit(serial) != 0
-                    && at(serial).inst.op.format() == at(serial - 1).inst.op.format()
-            };
-            let chosen = previous
-                .map(|serial| serial + 1)
-                .filter(continues_run)
-                .unwrap_or_else(|| self.choose());
-            let machine = at(chosen);
-            let cost = cost(machine.inst.op, self.target);
+            let chosen = last_access
+                .and_then(|last| self.continuation(last, stretch))
+                .unwrap_or_else(|| self.choose(stretch));
+            let cost = self.costs.of(stretch.at(chosen).inst.op);
             self.clock = self.clock.max(self.node(chosen).earliest);
-            let partner = (self.pairable & bit(chosen) != 0).then(|| {
-                let mut candidates = members(self.free & self.pairable & !bit(chosen), self.oldest);
-                candidates.find_map(|serial| {
-                    let is_ready = self.nodes[(serial % WINDOW) as usize].earliest
-                        <= self.clock + PAIRING_PATIENCE;
-                    Some((
-                        serial,
-                        is_ready.then(|| pair(&machine.inst, &at(serial).inst, self.target))??,
-                    ))
-                })
-            });
-            match partner.flatten() {
-                Some((serial, inst)) => {
-                    self.clock = self.clock.max(self.node(serial).earliest);
-                    self.issue(serial, cost);
-                    output.push(MachineInst { inst, ..*machine });
-                }
-                None => output.push(*machine),
+            output.push(*stretch.at(chosen));
+            if self.pairable & bit(chosen) != 0
+                && let Some((partner, dual)) = self.partner(chosen, stretch)
+            {
+                self.clock = self.clock.max(self.node(partner).earliest);
+                self.issue(partner, cost);
+                output.last_mut().expect("it has just been pushed").inst = dual;
             }
-            // Memory instructions that stand together stay together, to share a clause and a wait.
-            previous = Some(chosen).filter(|_| !self.node(chosen).is_alu);
+            last_access = Some(chosen).filter(|_| !self.node(chosen).is_alu);
             self.issue(chosen, cost);
             self.clock += u32::from(cost.issue);
-            self.oldest = members(self.waiting, self.oldest).next().unwrap_or(self.next);
+            self.oldest = self.next.min(
+                self.oldest + self.waiting.rotate_right(self.oldest % WINDOW).trailing_zeros(),
+            );
+        }
+    }
+
+    /// Issues the next instruction past the empty window, if it would neither stall nor find a partner.
+    #[inline(always)]
+    fn pass_through(&mut self, machine: &MachineInst) -> bool {
+        let (serial, inst, is_alu) = (self.next, &machine.inst, is_alu(machine.inst.op));
+        let mut earliest = 0;
+        inst.for_each_input(self.target, |registers| {
+            let writer = self.users[registers.indices().end - 1].writer;
+            earliest = earliest.max(self.arrivals[writer as usize][usize::from(!is_alu)]);
+        });
+        if earliest > self.clock || (self.pairs && may_pair(inst)) {
+            return false;
+        }
+        inst.for_each_write(self.target, |registers| {
+            self.users[registers.indices()].iter_mut().for_each(|user| user.writer = serial)
+        });
+        let cost = self.costs.of(inst.op);
+        self.record_arrival(serial, cost, is_alu);
+        self.clock += u32::from(cost.issue);
+        (self.oldest, self.next) = (serial + 1, serial + 1);
+        true
+    }
+
+    /// Takes one more instruction into the window, if there is room, and gives its serial number.
+    #[inline(never)]
+    fn look_further(&mut self, stretch: Stretch) -> Option<u32> {
+        (self.next < stretch.end().min(self.oldest + self.reach)).then(|| {
+            self.admit(stretch.at(self.next));
+            self.next - 1
+        })
+    }
+
+    /// Memory instructions that stand together stay together, to share a clause and a wait.
+    fn continuation(&mut self, last: u32, stretch: Stretch) -> Option<u32> {
+        let serial = last + 1;
+        if serial == stretch.end()
+            || stretch.at(serial).inst.op.format() != stretch.at(last).inst.op.format()
+        {
+            return None;
+        }
+        if serial == self.next {
+            self.look_further(stretch)?;
+        }
+        (serial >= self.oldest && self.free & bit(serial) != 0).then_some(serial)
+    }
+
+    /// The oldest that can issue together with `chosen`, and the instruction that they make.
+    fn partner(&mut self, chosen: u32, stretch: Stretch) -> Option<(u32, Inst)> {
+        let mut candidates = self.free & self.pairable & !bit(chosen);
+        loop {
+            for serial in members(candidates, self.oldest) {
+                if self.node(serial).earliest <= self.clock + PAIRING_PATIENCE
+                    && let Some(dual) =
+                        pair(&stretch.at(chosen).inst, &stretch.at(serial).inst, self.target)
+                {
+                    return Some((serial, dual));
+                }
+            }
+            candidates = bit(self.look_further(stretch)?) & self.free & self.pairable;
         }
     }
 
     /// The oldest that would not stall, or else the one that would stall least.
     #[inline(always)]
-    fn choose(&self) -> u32 {
-        let mut best = (u32::MAX, self.oldest);
-        for serial in members(self.free, self.oldest) {
-            let earliest = self.nodes[(serial % WINDOW) as usize].earliest;
-            if earliest <= self.clock {
-                return serial;
+    fn choose(&mut self, stretch: Stretch) -> u32 {
+        let (mut best, mut candidates) = ((u32::MAX, self.oldest), self.free);
+        loop {
+            for serial in members(candidates, self.oldest) {
+                let earliest = self.node(serial).earliest;
+                if earliest <= self.clock {
+                    return serial;
+                }
+                if earliest < best.0 {
+                    best = (earliest, serial);
+                }
             }
-            best = best.min((earliest, serial));
+            match self.look_further(stretch) {
+                Some(serial) => candidates = bit(serial) & self.free,
+                None => return best.1,
+            }
         }
-        best.1
+    }
+
+    #[inline(always)]
+    fn record_arrival(&mut self, serial: u32, cost: Cost, is_alu: bool) -> [u32; 2] {
+        let arrival = self.clock + u32::from(cost.issue + cost.result);
+        // A memory instruction is not held back for the sake of an ALU result, which it gets soon enough.
+        self.arrivals[serial as usize] = [arrival, if is_alu { 0 } else { arrival }];
+        self.arrivals[serial as usize]
     }
 
     #[inline(always)]
     fn admit(&mut self, machine: &MachineInst) {
         let (serial, inst, op) = (self.next, &machine.inst, machine.inst.op);
-        let is_alu = op.format() <= Format::Vinterp && !op.is_smem() && !op.is(Props::EFFECTS);
+        let is_alu = is_alu(op);
         let (oldest, users, arrivals) = (self.oldest, &mut *self.users, &*self.arrivals);
         let slot_of = |other: u32| if other >= oldest { bit(other) } else { 0 };
         let (mut producers, mut others, mut earliest) = (0, 0, 0);
-        inst.for_each_read(self.target, |registers| {
+        inst.for_each_input(self.target, |registers| {
             for user in &mut users[registers.indices()] {
                 producers |= slot_of(user.writer);
                 earliest = earliest.max(arrivals[user.writer as usize][usize::from(!is_alu)]);
@@ -234,9 +338,9 @@ impl Window<'_> {
         let after = (producers | others) & self.waiting;
         for other in members(after, oldest) {
             self.node(other).followers |= bit(serial);
-            self.node(other).consumers |= if producers & bit(other) != 0 { bit(serial) } else { 0 };
         }
-        *self.node(serial) = Node { after, followers: 0, consumers: 0, earliest, is_alu };
+        *self.node(serial) =
+            Node { after, producers: producers & after, followers: 0, earliest, is_alu };
         self.waiting |= bit(serial);
         self.free |= if after == 0 { bit(serial) } else { 0 };
         if self.pairs && may_pair(inst) && machine.link == Link::None {
@@ -247,18 +351,15 @@ impl Window<'_> {
 
     #[inline(always)]
     fn issue(&mut self, serial: u32, cost: Cost) {
-        let Node { followers, consumers, is_alu, .. } = *self.node(serial);
-        let arrival = self.clock + u32::from(cost.issue + cost.result);
-        // A memory instruction is not held back for the sake of an ALU result, which it gets soon enough.
-        let arrivals = [arrival, if is_alu { 0 } else { arrival }];
-        self.arrivals[serial as usize] = arrivals;
+        let Node { followers, is_alu, .. } = *self.node(serial);
+        let arrivals = self.record_arrival(serial, cost, is_alu);
         self.waiting &= !bit(serial);
         self.free &= !bit(serial);
         self.pairable &= !bit(serial);
         for follower in members(followers, serial) {
             let node = self.node(follower);
             node.after &= !bit(serial);
-            if consumers & bit(follower) != 0 {
+            if node.producers & bit(serial) != 0 {
                 node.earliest = node.earliest.max(arrivals[usize::from(!node.is_alu)]);
             }
             let is_free = node.after == 0;

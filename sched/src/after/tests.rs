@@ -66,8 +66,22 @@ fn loads_are_awaited_one_by_one_and_scalar_loads_all_at_once() {
         buffer_load_dword v1, off, s[4:7], 0
         + s_waitcnt vmcnt(1) lgkmcnt(0)
         v_add_f32 v0, s8, v0
+        buffer_store_dword v0, off, s[4:7], 0
         + s_waitcnt vmcnt(0)
         v_mov_b32 v1, s9
+        s_endpgm";
+    check("gfx1010", Finisher::insert_waits, listing);
+}
+
+#[test]
+fn waits_that_are_close_together_merge() {
+    let listing = "
+        ds_read_b32 v0, v0
+        ds_read_b32 v1, v1
+        ds_read_b32 v2, v2
+        + s_waitcnt lgkmcnt(1)
+        v_mov_b32 v0, v0
+        v_mov_b32 v1, v1
         s_endpgm";
     check("gfx1010", Finisher::insert_waits, listing);
 }
@@ -95,6 +109,7 @@ fn an_export_holds_its_sources_and_exec() {
         v_mov_b32 v2, v0
         + s_waitcnt expcnt(1)
         v_mov_b32 v0, 0
+        s_nop 0
         + s_waitcnt expcnt(0)
         s_mov_b64 exec, 0
         s_endpgm";

@@ -1,5 +1,5 @@
 //! Waiting for memory. Each wait goes directly before the first instruction that needs it, and
-//! leaves as much in flight as the order of completion allows.
+//! leaves as much in flight as the order of completion allows. Waits that are close together merge.
 
 use cranelift_entity::EntityRef;
 use rgcn_isa::{
@@ -14,6 +14,10 @@ use super::registers::RegisterSet;
 
 /// Stands for the LDS that a vector memory load is filling.
 const FILLED_LDS: Operand = Operand::LDS_DIRECT;
+
+/// A wait joins one that is at most this many instructions before it. That saves an instruction,
+/// and loses no more overlap than those few give.
+const MERGING_DISTANCE: usize = 8;
 
 const ALL_BUT_STORES: &[Counter] =
     &[Counter::Load, Counter::Sample, Counter::Bvh, Counter::Ds, Counter::Km, Counter::Export];
@@ -179,8 +183,14 @@ impl WaitInserter {
         let finishes_stores_early = may_race_pixels
             && !code.insts().any(|inst| inst.inst.mods.export().target >= Export::PARAM0);
         self.flow.run(code, |id, block, state, edits| {
-            let mut walk =
-                Walk { target: &target, state, edits, owed: Wait::NONE, finishes_stores_early };
+            let mut walk = Walk {
+                target: &target,
+                state,
+                edits,
+                owed: Wait::NONE,
+                finishes_stores_early,
+                last_wait: None,
+            };
             if id.index() == 0 && stage == Stage::Callable {
                 walk.state.queues[Counter::Store.on(&target) as usize] |=
                     Event::Store.queue(&target);
@@ -198,24 +208,36 @@ struct Walk<'a> {
     /// What must be waited for before the next instruction, whatever that is.
     owed: Wait,
     finishes_stores_early: bool,
+    /// The last wait, if only arithmetic has come since.
+    last_wait: Option<Inserted>,
+}
+
+#[derive(Clone, Copy)]
+struct Inserted {
+    index: usize,
+    wait: Wait,
+    mark: usize,
 }
 
 impl Walk<'_> {
     fn block(&mut self, block: &mut CodeBlock, ends_part: bool) {
         let tracks_vccz = !self.target.since(Generation::Gfx10);
         for (index, machine) in block.insts.iter_mut().enumerate() {
+            if self.owed == Wait::NONE && self.is_free_to_go(&machine.inst) {
+                continue;
+            }
             let op = machine.inst.op;
-            let is_plain = op.format() < Format::Vinterp
+            let is_alu = op.format() < Format::Vinterp
                 && !op.is(Props::EFFECTS | Props::JUMPS)
                 && !op.is_smem();
-            if !is_plain && self.absorb_wait(index, machine) {
+            if !is_alu && self.absorb_wait(index, machine) {
                 continue;
             }
             let mut wait = self.owed;
             if !self.state.held.is_empty() {
                 self.wait_for_operands(&machine.inst, &mut wait);
             }
-            if !is_plain {
+            if !is_alu {
                 wait = wait.and(self.state.needed(self.wait_for_effects(machine)));
                 self.use_own_wait_field(machine, &mut wait);
             }
@@ -233,7 +255,10 @@ impl Walk<'_> {
                 );
                 self.state.is_vccz_stale = false;
             }
-            if !is_plain {
+            if !is_alu || repairs_vccz {
+                self.last_wait = None;
+            }
+            if !is_alu {
                 self.issue(machine);
             }
             if tracks_vccz {
@@ -246,10 +271,27 @@ impl Walk<'_> {
         self.wait(block.insts.len(), self.owed);
     }
 
+    /// Whether it is plain arithmetic on registers that nothing holds.
+    #[inline(always)]
+    fn is_free_to_go(&self, inst: &Inst) -> bool {
+        let is_held = |operand: Operand| self.state.registers.overlaps(operand.dword(0));
+        inst.as_plain().is_some_and(|(result, [a, b, c])| {
+            self.state.held.is_empty() || !(is_held(result) | is_held(a) | is_held(b) | is_held(c))
+        })
+    }
+
     #[inline(always)]
     fn wait(&mut self, index: usize, wait: Wait) {
         if wait != Wait::NONE {
-            wait.instructions(self.target, |inst| self.edits.insert(index, inst));
+            let (place, merged) = match self.last_wait {
+                Some(last) if index - last.index <= MERGING_DISTANCE => {
+                    self.edits.undo_to(last.mark);
+                    (last.index, wait.and(last.wait))
+                }
+                _ => (index, wait),
+            };
+            self.last_wait = Some(Inserted { index: place, wait: merged, mark: self.edits.mark() });
+            merged.instructions(self.target, |inst| self.edits.insert(place, inst));
             self.state.complete(wait, self.target);
             self.owed = Wait::NONE;
         }
@@ -262,6 +304,7 @@ impl Walk<'_> {
         else {
             return false;
         };
+        self.last_wait = None;
         if machine.flags.contains(InstFlags::VERBATIM)
             || (wait == Wait::NONE && !machine.flags.contains(InstFlags::SOFT_WAIT))
         {
@@ -285,7 +328,7 @@ impl Walk<'_> {
                 state.free(registers, wait, target, |event| !event.is_late_read());
             }
         };
-        inst.for_each_read(target, &mut read);
+        inst.for_each_input(target, &mut read);
         if matches!(inst.op.format(), Format::Ds | Format::Flat | Format::Ldsdir) {
             read(FILLED_LDS);
         }

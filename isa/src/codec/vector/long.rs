@@ -45,6 +45,20 @@ const GFX8: Layout =
 const GFX9: Layout = Layout { packed_tag: 0x1a7, op_sel: bits(11, 14), ..GFX8 };
 const GFX10: Layout = Layout { tag: 0x35, packed_tag: 0x198, vop1: 0x180, vintrp: 0x200, ..GFX9 };
 
+impl Layout {
+    /// The VOP3 opcode of an operation of any format that has one.
+    #[inline(always)]
+    pub fn number(&self, opcode: Opcode) -> u32 {
+        u32::from(opcode.number)
+            + match opcode.format {
+                Format::Vop1 => self.vop1,
+                Format::Vop2 => VOP2,
+                _ => 0,
+            }
+    }
+}
+
+#[inline(always)]
 pub fn layout_for(target: &Target) -> &'static Layout {
     match target.generation() {
         Gfx6 | Gfx7 => &GFX6,
@@ -102,13 +116,8 @@ pub fn encode(w: &mut Writer, opcode: Opcode) {
                 format == Format::Vop3 || op.has_e64(),
                 "this instruction has no 64-bit encoding",
             );
-            let start = match format {
-                Format::Vop1 => layout.vop1,
-                Format::Vop2 => VOP2,
-                _ => 0,
-            };
             w.put(TAG, layout.tag);
-            w.put(layout.op, start + number);
+            w.put(layout.op, layout.number(opcode));
         }
     }
     if let Some(&slot) = op.defs().get(1) {

@@ -6,6 +6,7 @@ use crate::{File, Mods, Omod, Op, Operand, Props, Slot, Type, Valu};
 pub mod dual;
 mod extensions;
 pub mod long;
+pub mod plain;
 pub mod short;
 pub mod vintrp;
 

@@ -8,12 +8,12 @@ use crate::Generation::*;
 use crate::codec::{Field, Reader, Writer, bits};
 use crate::{File, Form, Format, Inst, Mods, Omod, Opcode, Operand, Props, Slot, Type, Valu};
 
-const SRC0: Field = bits(0, 8);
-const SRC1: Field = bits(9, 16);
-const RESULT: Field = bits(17, 24);
+pub const SRC0: Field = bits(0, 8);
+pub const SRC1: Field = bits(9, 16);
+pub const RESULT: Field = bits(17, 24);
 /// VOP2's opcode, two values of which stand for the other formats.
-const OP: Field = bits(25, 30);
-const VOP1: u32 = 0x3f;
+pub const OP: Field = bits(25, 30);
+pub const VOP1: u32 = 0x3f;
 const VOPC: u32 = 0x3e;
 
 /// From gfx11, this bit of a short encoding's VGPR number picks the high half.

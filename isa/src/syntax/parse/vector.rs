@@ -19,8 +19,7 @@ enum Encoding {
 impl Parser<'_> {
     /// Takes the shortest encoding that the suffix allows and the operands fit.
     pub(super) fn vector_alu(&mut self, op: Op, suffix: Suffix) -> Parsed<Statement> {
-        let has_short =
-            op.opcode(self.target.generation()).is_some_and(|opcode| opcode.format < Format::Vop3);
+        let has_short = op.is_short_in(self.target);
         let has_dpp = self.modifiers.has(Key::DppControl) || self.modifiers.has(Key::Dpp8);
         let has_selects = [Key::DstSelect, Key::DstUnused, Key::Src0Select, Key::Src1Select]
             .iter()
@@ -58,10 +57,7 @@ impl Parser<'_> {
         let mut inst = Inst::bare(op, Mods::None);
         if encoding != Encoding::Long {
             inst.form = Form::Native;
-        } else if op
-            .opcode(self.target.generation())
-            .is_some_and(|opcode| opcode.format < Format::Vop3)
-        {
+        } else if op.is_short_in(self.target) {
             inst.form = Form::E64;
         }
         let defs = if op.has_result(self.target) { op.defs() } else { &[] };
@@ -257,7 +253,7 @@ impl Parser<'_> {
         self.read_arguments()?;
         let half = self.valu_in(op, Encoding::Short)?;
         self.expect_no_more_operands()?;
-        if half.mods == Mods::None {
+        if half.mods.is_none() {
             Ok(half)
         } else {
             Err(self.fault("dual instructions take no modifiers"))

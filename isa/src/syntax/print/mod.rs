@@ -1,57 +1,13 @@
 //! Printing an instruction as LLVM does.
 
-use crate::syntax::{immediates, names};
+use crate::syntax::immediates;
 use crate::{File, Form, Format, Inst, Op, Operand, Props, Slot, Target, Type};
 
 use crate::syntax::text::Text;
 
 mod memory;
+mod operand;
 mod vector;
-
-impl Operand {
-    /// Appends its name. A literal's value is not part of it.
-    #[inline]
-    pub fn print(self, out: &mut Vec<u8>) {
-        let (prefix, first) = match self {
-            _ if self.is_vgpr() => (b'v', self.number()),
-            _ if self.is_sgpr() => (b's', self.number()),
-            _ => return self.print_special(out),
-        };
-        out.push(prefix);
-        print_range(out, first, self.dwords());
-    }
-
-    fn print_special(self, out: &mut Vec<u8>) {
-        if let Some(value) = self.as_int() {
-            out.decimal(value);
-        } else if self.is_inline_constant() {
-            out.str(names::INLINE_FLOATS[(self.index() + 8 - Operand::INV_2PI.index()) as usize]);
-        } else if self.is_ttmp() {
-            print_range(out.str("ttmp"), self.index() - Operand::ttmp(0, 1).index(), self.dwords());
-        } else if let Some((name, pair)) =
-            names::REGISTER_PAIRS.iter().find(|(_, pair)| pair.overlaps(self.dword(0)))
-        {
-            out.str(name)
-                .flag(self.dwords() == 1, if self.index() == pair.index() { "_lo" } else { "_hi" });
-        } else {
-            out.str(
-                names::SINGLE_OPERANDS
-                    .iter()
-                    .find(|(_, single)| *single == self.dword(0))
-                    .map_or("lit", |found| found.0),
-            );
-        }
-    }
-}
-
-#[inline(always)]
-fn print_range(out: &mut Vec<u8>, first: u32, dwords: u32) {
-    if dwords == 1 {
-        out.decimal(first);
-    } else {
-        out.str("[").decimal(first).str(":").decimal(first + dwords - 1).str("]");
-    }
-}
 
 impl Inst {
     /// Appends the instruction, with no indent and no line end.
@@ -82,12 +38,17 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
+    #[inline(always)]
     fn instruction(&mut self) {
         let op = self.inst.op;
         if let Form::Dual(_) = self.inst.form {
             return self.dual();
         }
-        self.out.str(op.name_in(self.target.generation()));
+        let (name, length) = op.padded_name_in(self.target.generation());
+        self.out.part::<48>(name.first_chunk().expect("the names are padded"), length);
+        if let Some((result, sources)) = self.inst.as_plain().filter(|_| self.inst.mods.is_none()) {
+            return self.plain(result, sources);
+        }
         match op.format() {
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
                 self.scalar_alu()
@@ -106,6 +67,23 @@ impl Printer<'_> {
             Format::Flat | Format::Global | Format::Scratch => self.flat(),
             Format::Image => self.image(),
             Format::Export => self.export(),
+        }
+    }
+
+    #[inline(always)]
+    fn plain(&mut self, result: Operand, sources: [Operand; 3]) {
+        let op = self.inst.op;
+        match (op.is_short_in(self.target), self.inst.form) {
+            (false, _) => self.out.str(" "),
+            (true, Form::Native) => self.out.str("_e32 "),
+            (true, _) => self.out.str("_e64 "),
+        };
+        result.print(self.out);
+        for (source, &slot) in
+            sources.into_iter().zip(op.uses()).take(3 - usize::from(op.is(Props::ACCUMULATES)))
+        {
+            self.out.str(", ");
+            self.value(source, slot);
         }
     }
 
@@ -141,6 +119,7 @@ impl Printer<'_> {
         }
     }
 
+    #[inline(never)]
     fn literal(&mut self, slot: Slot) {
         let literal = self.inst.literal;
         let bits = if slot.ty == Type::F64 { u64::from(literal) << 32 } else { literal.into() };

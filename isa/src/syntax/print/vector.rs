@@ -97,7 +97,7 @@ impl Printer<'_> {
             }
         }
         let count = op.uses().len() - usize::from(op.is(Props::ACCUMULATES));
-        if inst.mods == Mods::None && !shows_halves && !op.is(Props::MIX) {
+        if inst.mods.is_none() && !shows_halves && !op.is(Props::MIX) {
             for (index, &slot) in op.uses()[..count].iter().enumerate() {
                 self.next();
                 self.value(inst.src(index), slot);

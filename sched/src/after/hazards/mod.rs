@@ -108,9 +108,3 @@ fn is_permlane(op: Op) -> bool {
         VPermlane16B32 | VPermlanex16B32 | VPermlane64B32 | VPermlane16VarB32 | VPermlanex16VarB32
     )
 }
-
-#[inline(always)]
-fn writes_exec(inst: &Inst) -> bool {
-    inst.op.is(rgcn_isa::Props::WRITES_EXEC)
-        || inst.defs().iter().any(|def| def.overlaps(Operand::EXEC))
-}

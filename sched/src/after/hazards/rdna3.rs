@@ -5,8 +5,9 @@ use rgcn_isa::{Format, Inst, Mods, Op, Operand, Props, Target, depctr};
 
 use super::recent::{Happening, Recent};
 use super::sgpr_forwarding::SgprForwarding;
-use super::{Hazards, dependency_wait, drains, idle_move, is_permlane, writes_exec};
+use super::{Hazards, dependency_wait, drains, idle_move, is_permlane};
 use crate::after::flow::{State, absorb};
+use crate::after::registers::writes_exec;
 
 /// Time is counted in VALU instructions.
 #[derive(Clone, Copy, PartialEq)]

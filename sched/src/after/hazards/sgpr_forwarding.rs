@@ -98,19 +98,15 @@ impl SgprForwarding {
         if fields != 0 {
             self.drain(fields);
         }
-        if op.is_valu() {
-            self.marked |= if is_gfx12 {
-                ((read | read >> 1) & EVEN) * 3
-            } else {
-                lane_mask_read(inst) & TRACKED
-            };
+        if op.is_valu() && is_gfx12 {
+            self.marked |= ((read | read >> 1) & EVEN) * 3;
         }
         let written = scalars_written(inst, target) & self.marked;
         *(if op.is_valu() { &mut self.written_by_valu } else { &mut self.written_by_salu }) |=
             written;
         if !is_gfx12 {
-            // The wait for this write covers the mask that was read before, but not one read now.
-            self.marked &= !written | if op.is_valu() { lane_mask_read(inst) } else { 0 };
+            // Only the first write after the read is at risk.
+            self.marked = self.marked & !written | lane_mask_read(inst) & TRACKED;
         }
         fields
     }
