@@ -151,7 +151,13 @@ impl Interface {
 
     /// All SGPRs that hold something at launch.
     pub fn input_sgprs(&self, target: &Target) -> u16 {
-        self.user_sgprs(target) + (self.system_values - SystemValues::USER).dwords()
+        let count = self.user_sgprs(target) + (self.system_values - SystemValues::USER).dwords();
+        let offset = SystemValues::SCRATCH_WAVE_OFFSET;
+        // A merged stage has its scratch offset in a fixed register, which may lie past the arguments.
+        match self.system_values.contains(offset) {
+            true => count.max(self.location(Input::System(offset, 0), target).0 + 1),
+            false => count,
+        }
     }
 
     pub fn location(&self, input: Input, target: &Target) -> Location {

@@ -143,7 +143,8 @@ impl Graph {
         self.values.clear();
         self.values.resize(function.banks.len(), ValueUse::default());
         self.seen.clear();
-        self.seen.resize(function.banks.len(), 0);
+        // A link that only orders names register 0, even in a function that has none.
+        self.seen.resize(function.banks.len().max(1), 0);
         (self.walk, self.fixed_peak, self.widest_results) = (0, Pressure::NONE, Pressure::NONE);
 
         for (id, _) in function.blocks.iter().filter(|(_, block)| !block.wave_only) {

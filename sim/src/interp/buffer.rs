@@ -19,7 +19,8 @@ impl Operation<'_, '_, '_> {
             Word::build(self.lanes, |lane| Some(part(0, lane)? & mask(48) | part(1, lane)? << 48));
         let high =
             Word::build(self.lanes, |lane| Some(part(2, lane)? & mask(32) | part(3, lane)? << 32));
-        gather([low, high, Word::splat(0)].into_iter().take(self.leaves(self.inst.ty).len()))
+        let descriptor = gather([low, high]);
+        if self.leaves(self.inst.ty).len() > 2 { self.fat_pointer(&descriptor) } else { descriptor }
     }
 
     /// It may become a scalar or a vector load, which check the range differently. So only what is

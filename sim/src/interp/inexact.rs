@@ -4,7 +4,7 @@
 //! takes one of those that the IR allows, if there is one. If not, the machine code may have
 //! merged the operation into a later one, so the allowance is handed on as the word's slack.
 
-use rgcn_frontend::{BinaryOp, CastOp, Flags, Function, Op, Value};
+use rgcn_frontend::{BinaryOp, CastOp, Flags, Function, Op, Type, Value};
 
 use super::operation::Operation;
 use super::word::{Word, Words};
@@ -35,6 +35,15 @@ pub fn may_contract(interpreter: &Interpreter, function: &Function, value: Value
     interpreter.contracts || function[value].flags.contains(Flags::CONTRACT)
 }
 
+fn is_negative_zero(function: &Function, value: Value) -> bool {
+    let sign = match function.ty(value) {
+        Type::F16 => 1 << 15,
+        Type::F32 => 1 << 31,
+        _ => 1 << 63,
+    };
+    function.constant(value) == Some(sign)
+}
+
 /// Follows negations and extensions to a multiplication that allows contraction.
 pub fn product_behind(function: &Function, mut value: Value) -> Option<(Value, bool)> {
     let mut is_negated = false;
@@ -42,10 +51,15 @@ pub fn product_behind(function: &Function, mut value: Value) -> Option<(Value, b
         match function[value].op {
             Op::Binary(BinaryOp::FMul) => return Some((value, is_negated)),
             Op::FNeg => is_negated = !is_negated,
+            Op::Binary(BinaryOp::FSub)
+                if is_negative_zero(function, function.operands(value)[0]) =>
+            {
+                is_negated = !is_negated
+            }
             Op::Cast(CastOp::FpExt) => {}
             _ => break,
         }
-        value = function.operands(value)[0];
+        value = *function.operands(value).last()?;
     }
     None
 }

@@ -309,7 +309,7 @@ impl Operation<'_, '_, '_> {
             SSubSat | USubSat => saturating(Sub, intrinsic == SSubSat),
             SShlSat | UShlSat => saturating(Shl, intrinsic == SShlSat),
             Expect => Ok(self.arguments[0].clone()),
-            PtrMask => self.integers(&|a, b, _| Some(a & b)),
+            PtrMask => self.integers(&|a, b, _| Some(a & (b | !self.width(1).mask()))),
             ReduceAdd => self.reduce(&u128::wrapping_add),
             ReduceMul => self.reduce(&u128::wrapping_mul),
             ReduceAnd => self.reduce(&|a, b| a & b),

@@ -219,8 +219,8 @@ impl Operation<'_, '_, '_> {
         for lane in lanes::each(lanes) {
             let address = if space == AddressSpace::BUFFER_FAT {
                 Self::descriptor::<5>(&dwords, lane)
-                    .filter(|words| u64::from(words[4]).is_multiple_of(align))
-                    .map(|[a, b, c, d, offset]| {
+                    .filter(|words| u64::from(words[0]).is_multiple_of(align))
+                    .map(|[offset, a, b, c, d]| {
                         Address::Buffer(
                             Descriptor([a, b, c, d]),
                             BufferAddress { index: None, offset, scalar_offset: 0 },

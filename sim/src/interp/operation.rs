@@ -251,9 +251,13 @@ impl<'a> Operation<'a, '_, '_> {
             Word::build(self.lanes, |lane| Some(group.work_item(first + lane)[axis].into()))
         };
         let word = match intrinsic {
-            WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY
-            | WorkgroupIdZ | DispatchPtr | DispatchId | QueuePtr | KernargSegmentPtr
-            | ImplicitArgPtr
+            WorkitemIdX | WorkitemIdY | WorkitemIdZ
+                if !is_kernel && self.wave.entry.call_conv != rgcn_frontend::CallConv::C =>
+            {
+                return None;
+            }
+            WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | DispatchPtr | DispatchId | QueuePtr
+            | KernargSegmentPtr | ImplicitArgPtr
                 if !is_kernel =>
             {
                 return None;

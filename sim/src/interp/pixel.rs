@@ -116,6 +116,9 @@ impl Operation<'_, '_, '_> {
         let (undefined, kept) =
             (self.word(0).undefined & self.active, self.word(0).truth(self.active));
         self.wave.lose(undefined).or_else(|reason| self.undefined(reason))?;
+        if kept == 0 && self.wave.entry.call_conv != CallConv::Pixel {
+            return self.undefined("a wave that goes on with no lane");
+        }
         let (wave, leaving) = (&mut *self.wave, self.active & !kept & !undefined);
         wave.live &= !leaving;
         if !keeps_helpers || !wave.needs_helpers {
@@ -225,6 +228,9 @@ impl Operation<'_, '_, '_> {
                         > self.interpreter.target.wave_size().into()
                 {
                     return Some(self.undefined("more threads than the wave has lanes"));
+                }
+                if exec & self.wave.all == 0 {
+                    return Some(self.undefined("a wave that goes on with no lane"));
                 }
                 self.wave.new_exec = Some(exec & self.wave.all);
                 Words::new()

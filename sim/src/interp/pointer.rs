@@ -9,6 +9,7 @@ use std::rc::Rc;
 use rgcn_frontend::{AddressSpace, CastOp, EntityRef, Flags, Module, Symbol};
 
 use super::operation::{Evaluated, Operation};
+use super::shape::{Leaf, recut};
 use super::word::{Word, Words};
 use crate::model::bits::{mask, signed};
 use crate::model::lanes;
@@ -185,16 +186,17 @@ impl Operation<'_, '_, '_> {
             }
 
             let moved = Word::build(self.lanes, |lane| {
-                let (start, offset) = (base[size - 1].get(lane)?, signed(offsets.get(lane)?, bits));
+                let (start, offset) =
+                    (base[0].get(lane)? & mask(bits), signed(offsets.get(lane)?, bits));
                 let exact = i128::from(start) + i128::from(offset);
                 let leaves_object = in_bounds
                     && (exact as u128 > mask(bits).into()
                         || self.is_outside_object(space, exact as u64));
                 let is_poison = leaves_object
                     || (no_unsigned_wrap && (lanes::has(has_negative_part, lane) || offset < 0));
-                (!is_poison).then_some(exact as u64 & mask(bits))
+                (!is_poison).then_some(base[0].bits[lane] & !mask(bits) | exact as u64 & mask(bits))
             });
-            result.extend(base[..size - 1].iter().cloned().chain([Rc::new(moved)]));
+            result.extend([Rc::new(moved)].into_iter().chain(base[1..].iter().cloned()));
         }
         Ok(result)
     }
@@ -220,6 +222,16 @@ impl Operation<'_, '_, '_> {
         })
     }
 
+    /// A pointer to the start of a buffer: a 32-bit offset, then the descriptor.
+    pub fn fat_pointer(&self, descriptor: &[Rc<Word>]) -> Words {
+        let words = Word::splat(0).alone().into_iter().chain(descriptor.iter().cloned()).collect();
+        recut(
+            &words,
+            &[Leaf::integer(0, 32), Leaf::integer(32, 64), Leaf::integer(96, 64)],
+            self.leaves(self.inst.ty),
+        )
+    }
+
     pub fn cast_address_space(&self) -> Evaluated {
         use AddressSpace as A;
         let (from, to) = (
@@ -229,11 +241,7 @@ impl Operation<'_, '_, '_> {
                 .expect("the result is a pointer"),
         );
         if (from, to) == (A::BUFFER_RESOURCE, A::BUFFER_FAT) && self.arguments[0].len() == 2 {
-            return Ok(self.arguments[0]
-                .iter()
-                .cloned()
-                .chain([Rc::new(Word::splat(0))])
-                .collect());
+            return Ok(self.fat_pointer(&self.arguments[0]));
         }
         let aperture = |space| if space == A::LOCAL { SHARED_APERTURE } else { PRIVATE_APERTURE };
         let high_bits = u64::from(self.wave.entry.attributes.address_high_bits) << 32;

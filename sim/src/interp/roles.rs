@@ -49,7 +49,7 @@ pub struct Roles {
 }
 
 fn role_of(leaf: &Leaf, byte: usize) -> Role {
-    let is_low = byte < 4;
+    let (is_low, dword) = (byte < 4, (leaf.offset as usize / 8 + byte) / 4);
     match (leaf.format, leaf.space) {
         (Some(Format::Half), _) => Role::Half,
         (Some(Format::Brain), _) => Role::Brain,
@@ -58,8 +58,9 @@ fn role_of(leaf: &Leaf, byte: usize) -> Role {
         (_, Some(AddressSpace::LOCAL | AddressSpace::REGION | AddressSpace::PRIVATE)) => {
             Role::LdsAddress
         }
-        (_, Some(AddressSpace::BUFFER_RESOURCE | AddressSpace::BUFFER_FAT)) if leaf.bits == 64 => {
-            BUFFER[(leaf.offset as usize / 8 + byte) / 4 % 4]
+        (_, Some(AddressSpace::BUFFER_RESOURCE)) => BUFFER[dword % 4],
+        (_, Some(AddressSpace::BUFFER_FAT)) => {
+            dword.checked_sub(1).map_or(Role::LdsAddress, |dword| BUFFER[dword % 4])
         }
         (_, Some(_)) => [Role::AddressHigh, Role::AddressLow][usize::from(is_low)],
         _ => Role::Data,

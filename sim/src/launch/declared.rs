@@ -146,6 +146,13 @@ impl Declared {
             return Self::kernel(object, &function.name, target);
         }
         let mut declared = Self::unlimited(object, &function.name, target, mode_of(function))?;
+        let functions = object.symbols.iter().filter(|symbol| symbol.is_function).count();
+        let needs_registers = matches!(function.call_conv, CallConv::Kernel | CallConv::Pixel);
+        if target.os() == Os::AmdPal && functions > 1 && needs_registers {
+            return Err(LaunchError::Unsupported(
+                "one of several functions, whose registers PAL's note merges",
+            ));
+        }
         let found = match target.os() {
             _ if !function.call_conv.is_entry() => Some(()),
             Os::AmdPal => declared.read_pal(object, function),
@@ -223,7 +230,7 @@ impl Declared {
         };
         let Some(stage) = stages.iter().map(|pair| &pair.1).find(is_named) else {
             // A pipeline has one function for each stage, so a file of several describes only one.
-            self.pixel_inputs = [0; 2];
+
             return Some(());
         };
         let number =
@@ -257,10 +264,6 @@ impl Declared {
                     .map(|(bit, name)| u32::from(is_set(name)) << bit)
                     .sum();
             }
-        }
-        // The registers of several functions of one stage are merged, which says nothing of any.
-        if object.symbols.iter().filter(|symbol| symbol.is_function).count() > 1 {
-            self.pixel_inputs = [0; 2];
         }
         Some(())
     }

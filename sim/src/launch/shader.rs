@@ -70,12 +70,6 @@ impl<'a> Shader<'a> {
         };
         let [loaded, placed] = declared.pixel_inputs;
         let is_pixel = convention == CallConv::Pixel;
-        if is_pixel && placed == 0 && function.params.iter().any(|param| !param.is_inreg()) {
-            return Err(LaunchError::Unsupported(
-                "a pixel shader whose inputs the object does not declare",
-            ));
-        }
-
         let (mut vgpr, mut input, mut places) = (0, 0, Vec::new());
         for (position, param) in function.params.iter().enumerate() {
             let dwords = shapes.in_registers(param.ty).1 as u32;
@@ -243,6 +237,16 @@ impl<'a> Shader<'a> {
                 preserved: if is_called { self.preserved() } else { Vec::new() },
                 is_called,
             };
+            if self.function.call_conv == CallConv::C {
+                let first = index * self.declared.target.wave_size() as usize;
+                let packed = |lane| {
+                    group
+                        .work_item(first + lane)
+                        .into_iter()
+                        .rfold(0, |packed, id| packed << 10 | id)
+                };
+                registers.vectors.push((31, std::array::from_fn(packed)));
+            }
             for (first, dwords) in self
                 .places
                 .iter()
