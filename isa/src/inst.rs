@@ -152,14 +152,13 @@ impl Inst {
     /// Most instructions are such, and passes take a short cut for them.
     #[inline(always)]
     pub fn as_plain(&self) -> Option<(Operand, [Operand; 3])> {
-        let has_simple_mods = match self.mods {
-            Mods::None => true,
-            Mods::Valu(valu) => valu.op_sel() == 0,
-            _ => false,
-        };
         let [result, a, b, c, ..] = self.operands;
-        (self.op.is_plain() && self.def_count == 1 && has_simple_mods)
-            .then_some((result, [a, b, c]))
+        if !self.op.is_plain() || self.def_count != 1 {
+            return None;
+        }
+        let has_simple_mods =
+            self.mods.is_none() || matches!(self.mods, Mods::Valu(valu) if valu.op_sel() == 0);
+        has_simple_mods.then_some((result, [a, b, c]))
     }
 
     #[inline]

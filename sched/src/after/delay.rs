@@ -101,7 +101,8 @@ impl DelayHinter {
         self.issued[unit as usize] += 1;
         let write = Write { ready: self.clock + latency, serial: self.issued[unit as usize], unit };
         for def in inst.defs().iter().filter(|def| def.is_register()) {
-            self.writes[def.indices()].fill(write);
+            self.writes[def.index() as usize] = write;
+            self.writes[def.indices().end - 1] = write;
         }
         self.clock += 1;
         imm
@@ -109,6 +110,13 @@ impl DelayHinter {
 
     #[inline(always)]
     fn dependencies(&mut self, inst: &Inst, reader: Unit) -> u16 {
+        if inst
+            .uses()
+            .iter()
+            .all(|source| self.writes[source.indices().end - 1].ready <= self.clock)
+        {
+            return 0;
+        }
         // For each unit, the last of its results that is not ready.
         let mut awaited = [Write::default(); 3];
         let mut is_waiting = false;

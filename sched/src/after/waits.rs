@@ -103,7 +103,11 @@ impl InFlight {
     }
 
     /// The wait without the counters that are known to be zero.
+    #[inline(always)]
     fn needed(&self, mut wait: Wait) -> Wait {
+        if wait == Wait::NONE {
+            return wait;
+        }
         for counter in
             Counter::ALL.into_iter().filter(|&counter| self.queues[counter as usize] == 0)
         {

@@ -3,7 +3,7 @@
 
 use super::{long, short};
 use crate::codec::{Field, TAG, numbering};
-use crate::{Form, Format, Inst, Omod, Operand, Props, Target, Valu};
+use crate::{Form, Format, Inst, Mods, Omod, Operand, Props, Target, Valu};
 
 #[inline(always)]
 fn put(field: Field, value: impl Into<u64>) -> u64 {
@@ -13,7 +13,8 @@ fn put(field: Field, value: impl Into<u64>) -> u64 {
 /// The instruction's bits, without the literal, and how many dwords they fill.
 #[inline(always)]
 pub fn encode(inst: &Inst, target: &Target) -> Option<(u64, usize)> {
-    let (op, valu, (result, sources)) = (inst.op, inst.mods.valu(), inst.as_plain()?);
+    let (op, (result, sources)) = (inst.op, inst.as_plain()?);
+    let valu = if let Mods::Valu(valu) = inst.mods { valu } else { Valu::NONE };
     let opcode = op.opcode(target.generation()).filter(|_| target.has(op))?;
     let count = op.uses().len();
     let [(a, bus_a), (b, bus_b), (mut c, bus_c)] = [

@@ -13,7 +13,9 @@ impl Inst {
     /// Appends the instruction, with no indent and no line end.
     #[inline]
     pub fn print(&self, target: &Target, out: &mut Vec<u8>) {
-        Printer { inst: self, target, out, symbol: None, has_operands: false }.instruction();
+        if !operand::print_plain(self, target, out) {
+            Printer { inst: self, target, out, symbol: None, has_operands: false }.instruction();
+        }
     }
 
     /// Like [`print`](Self::print), with `symbol` in place of the literal or the branch offset.
@@ -38,7 +40,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    #[inline(always)]
+    #[inline(never)]
     fn instruction(&mut self) {
         let op = self.inst.op;
         if let Form::Dual(_) = self.inst.form {
@@ -46,9 +48,7 @@ impl Printer<'_> {
         }
         let (name, length) = op.padded_name_in(self.target.generation());
         self.out.part::<48>(name.first_chunk().expect("the names are padded"), length);
-        if let Some((result, sources)) = self.inst.as_plain().filter(|_| self.inst.mods.is_none()) {
-            return self.plain(result, sources);
-        }
+
         match op.format() {
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
                 self.scalar_alu()
@@ -67,23 +67,6 @@ impl Printer<'_> {
             Format::Flat | Format::Global | Format::Scratch => self.flat(),
             Format::Image => self.image(),
             Format::Export => self.export(),
-        }
-    }
-
-    #[inline(always)]
-    fn plain(&mut self, result: Operand, sources: [Operand; 3]) {
-        let op = self.inst.op;
-        match (op.is_short_in(self.target), self.inst.form) {
-            (false, _) => self.out.str(" "),
-            (true, Form::Native) => self.out.str("_e32 "),
-            (true, _) => self.out.str("_e64 "),
-        };
-        result.print(self.out);
-        for (source, &slot) in
-            sources.into_iter().zip(op.uses()).take(3 - usize::from(op.is(Props::ACCUMULATES)))
-        {
-            self.out.str(", ");
-            self.value(source, slot);
         }
     }
 

@@ -5,7 +5,7 @@ use rgcn_isa::{Delivery, Format, ImageFlags, Inst, Op, Operand, Props, Target};
 
 use super::recent::Recent;
 use super::replay::Run;
-use super::{Hazards, nop, wait_states};
+use super::{Context, Hazards, nop, wait_states};
 use crate::after::flow::State;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +58,11 @@ impl State for Gcn {
 
 impl Hazards for Gcn {
     #[inline(always)]
-    fn step(&mut self, inst: &Inst, target: &Target, insert: &mut impl FnMut(Inst)) {
+    fn step(&mut self, inst: &Inst, context: &Context, insert: &mut impl FnMut(Inst)) {
+        let target = &context.target;
+        if self.recent.0.is_empty() && inst.op.is_plain() && !context.has_dpp {
+            return self.run.end();
+        }
         let mut missing =
             if self.recent.0.is_empty() { 0 } else { self.missing_states(inst, target) };
         if missing > 0 {
@@ -71,7 +75,7 @@ impl Hazards for Gcn {
             insert(nop(missing));
         }
         self.recent.pass(missing + wait_states(inst));
-        self.note(inst, target);
+        self.note(inst, context);
     }
 }
 
@@ -121,12 +125,12 @@ impl Gcn {
     }
 
     #[inline(always)]
-    fn note(&mut self, inst: &Inst, target: &Target) {
-        let op = inst.op;
+    fn note(&mut self, inst: &Inst, context: &Context) {
+        let (op, target) = (inst.op, &context.target);
         let mut note =
             |kind: Kind, registers: Operand| self.recent.note(kind, registers, horizon(kind));
         inst.for_each_write(target, |written| match written.is_vgpr() {
-            true if target.has_dpp() => note(Kind::VgprWritten, written),
+            true if context.has_dpp => note(Kind::VgprWritten, written),
             true if op.format() == Format::Vintrp && target.generation() == Gfx6 => {
                 note(Kind::Interpolated, written)
             }

@@ -20,9 +20,16 @@ use rgcn_mir::{Code, Stage};
 pub use self::seam::seam;
 use super::flow::{Edits, Flow, State, falls_off};
 
+/// What holds for a whole function.
+struct Context {
+    target: Target,
+    /// On GCN: whether it has a DPP instruction, without which writes of VGPRs need no tracking.
+    has_dpp: bool,
+}
+
 trait Hazards: State {
     /// Gives `insert` whatever must go before `inst`, and takes note of both.
-    fn step(&mut self, inst: &Inst, target: &Target, insert: &mut impl FnMut(Inst));
+    fn step(&mut self, inst: &Inst, context: &Context, insert: &mut impl FnMut(Inst));
 
     /// Takes it that unknown code has just run: a caller or a callee.
     fn after_unknown_code(&mut self, _target: &Target) {}
@@ -58,12 +65,19 @@ impl HazardFixer {
 
 fn fix<H: Hazards>(flow: &mut Flow<H>, code: &mut Code) {
     let (target, is_callee) = (code.target, code.interface.stage == Stage::Callable);
+    let is_gcn_with_dpp = target.has_dpp_broadcast();
+    let has_dpp = is_gcn_with_dpp
+        && code
+            .blocks
+            .values()
+            .any(|block| block.insts.iter().any(|machine| machine.inst.mods.is_dpp()));
+    let context = Context { target, has_dpp };
     flow.run(code, |id, block, state, edits| {
         if id.index() == 0 && is_callee {
             state.after_unknown_code(&target);
         }
         for (index, machine) in block.insts.iter().enumerate() {
-            state.step(&machine.inst, &target, &mut |remedy| edits.insert(index, remedy));
+            state.step(&machine.inst, &context, &mut |remedy| edits.insert(index, remedy));
         }
         if falls_off(block) {
             state.before_next_part(&mut |remedy| edits.insert(block.insts.len(), remedy));

@@ -6,7 +6,7 @@ use rgcn_isa::{
 };
 
 use super::replay::Run;
-use super::{Hazards, dependency_wait, drains, idle_move, is_permlane, nop, wait_states};
+use super::{Context, Hazards, dependency_wait, drains, idle_move, is_permlane, nop, wait_states};
 use crate::after::flow::{State, absorb};
 use crate::after::registers::{Scalars, scalars, scalars_read, scalars_written};
 
@@ -58,7 +58,8 @@ impl State for Rdna1 {
 
 impl Hazards for Rdna1 {
     #[inline(always)]
-    fn step(&mut self, inst: &Inst, target: &Target, insert: &mut impl FnMut(Inst)) {
+    fn step(&mut self, inst: &Inst, context: &Context, insert: &mut impl FnMut(Inst)) {
+        let target = &context.target;
         self.float_atomic_to_denorm_mode(inst, insert);
         if target.generation() != Generation::Gfx10 {
             return;

@@ -5,7 +5,7 @@ use rgcn_isa::{Format, Inst, Mods, Op, Operand, Props, Target, depctr};
 
 use super::recent::{Happening, Recent};
 use super::sgpr_forwarding::SgprForwarding;
-use super::{Hazards, dependency_wait, drains, idle_move, is_permlane};
+use super::{Context, Hazards, dependency_wait, drains, idle_move, is_permlane};
 use crate::after::flow::{State, absorb};
 use crate::after::registers::writes_exec;
 
@@ -33,6 +33,8 @@ const FORWARDING_WINDOW: u8 = 5;
 pub struct Rdna3 {
     /// Emptied by anything that waits for all VALU results.
     results: Recent<Kind>,
+    /// What the last VALUs of this block wrote, latest first. It stands for `Written` entries, which are slower to keep.
+    latest: [Operand; SPLIT_WINDOW as usize],
     /// The result of the last VALU, if that was a matrix operation.
     matrix: Recent<()>,
     /// The last instruction was one that only GDS has, which the program may not end on.
@@ -44,7 +46,8 @@ pub struct Rdna3 {
 
 impl State for Rdna3 {
     fn join(&mut self, other: &Rdna3) -> bool {
-        self.results.join(&other.results)
+        other.latest_writes(Kind::Written).fold(false, |grew, write| self.results.add(write) | grew)
+            | self.results.join(&other.results)
             | self.matrix.join(&other.matrix)
             | absorb(&mut self.exec_compared, other.exec_compared)
             | absorb(&mut self.after_gds, other.after_gds)
@@ -52,7 +55,7 @@ impl State for Rdna3 {
     }
 
     fn clear(&mut self) {
-        self.results.clear();
+        self.forget_results();
         self.matrix.clear();
         (self.after_gds, self.exec_compared, self.sgprs) = Default::default();
     }
@@ -60,7 +63,8 @@ impl State for Rdna3 {
 
 impl Hazards for Rdna3 {
     #[inline(always)]
-    fn step(&mut self, inst: &Inst, target: &Target, insert: &mut impl FnMut(Inst)) {
+    fn step(&mut self, inst: &Inst, context: &Context, insert: &mut impl FnMut(Inst)) {
+        let target = &context.target;
         let op = inst.op;
         if self.after_gds && op == Op::SEndpgm {
             insert(super::nop(1));
@@ -79,9 +83,11 @@ impl Hazards for Rdna3 {
             fields |= self.fields_before_valu(inst, target);
         } else if op.format() > Format::Smem || drains(inst, depctr::VA_VDST) {
             if op.format() != Format::Ldsdir {
-                self.results.clear();
+                self.forget_results();
             }
-        } else if target.is_wave64() && !self.results.0.is_empty() && writes_exec(inst) {
+        } else if target.is_wave64() && writes_exec(inst) {
+            self.results.0.extend(self.latest_writes(Kind::BeforeExecWrite));
+            self.latest = Default::default();
             for write in self.results.0.iter_mut().filter(|write| write.kind == Kind::Written) {
                 write.kind = Kind::BeforeExecWrite;
             }
@@ -104,6 +110,24 @@ impl Hazards for Rdna3 {
 }
 
 impl Rdna3 {
+    #[inline(always)]
+    fn forget_results(&mut self) {
+        self.results.clear();
+        self.latest = Default::default();
+    }
+
+    /// The writes in `latest` that no later one has replaced.
+    fn latest_writes(&self, kind: Kind) -> impl Iterator<Item = Happening<Kind>> + use<> {
+        let latest = self.latest;
+        let ages = (0..latest.len())
+            .filter(move |&age| latest[age].is_vgpr() && !latest[..age].contains(&latest[age]));
+        ages.map(move |age| Happening {
+            kind,
+            registers: latest[age],
+            left: SPLIT_WINDOW - age as u8,
+        })
+    }
+
     /// The VALU instruction that must come between the last one and this.
     #[inline(always)]
     fn separator(&self, inst: &Inst) -> Option<Inst> {
@@ -134,12 +158,18 @@ impl Rdna3 {
         }
         let is_hazard = !self.results.0.is_empty() && self.reads_too_early(inst);
         if is_hazard {
-            self.results.clear();
+            self.forget_results();
         }
         let has_trans_hazard = target.generation() == Gfx11;
         let has_partial_forwarding = target.is_wave64() && !target.since(Gfx12);
-        if has_partial_forwarding || !self.results.0.is_empty() {
-            self.note_writes(inst, has_partial_forwarding);
+        if !self.results.0.is_empty() {
+            self.age_results(inst);
+        }
+        if has_partial_forwarding {
+            self.latest = [inst.def(0), self.latest[0], self.latest[1]];
+            if let Some(other) = swapped(inst) {
+                self.results.note(Kind::Written, other, SPLIT_WINDOW);
+            }
         }
         if has_trans_hazard && op.is(Props::TRANS) {
             self.results.note(Kind::Trans { is_latest: true }, inst.def(0), TRANS_USE_WINDOW);
@@ -159,15 +189,12 @@ impl Rdna3 {
         })
     }
 
-    fn note_writes(&mut self, inst: &Inst, has_partial_forwarding: bool) {
+    fn age_results(&mut self, inst: &Inst) {
         let (written, is_trans) = (inst.def(0), inst.op.is(Props::TRANS));
         let is_replaced = |registers: Operand| {
             written.index() <= registers.index() && registers.indices().end <= written.indices().end
         };
-        // A swap writes its source too.
-        let other =
-            if matches!(inst.op, Op::VSwapB32 | Op::VSwapB16) { inst.src(0) } else { Operand::OFF };
-        let vgprs = [written, other].into_iter().filter(|operand| operand.is_vgpr());
+        let vgprs = swapped(inst).into_iter().chain([written]).filter(|operand| operand.is_vgpr());
         let results = &mut self.results.0;
         for index in 0..results.len() {
             let result = &mut results[index];
@@ -191,8 +218,11 @@ impl Rdna3 {
             }
         }
         self.results.pass(1);
-        if has_partial_forwarding {
-            vgprs.for_each(|written| self.results.note(Kind::Written, written, SPLIT_WINDOW));
-        }
     }
+}
+
+/// The source of a swap, which it writes too.
+#[inline(always)]
+fn swapped(inst: &Inst) -> Option<Operand> {
+    matches!(inst.op, Op::VSwapB32 | Op::VSwapB16).then(|| inst.src(0))
 }

@@ -26,6 +26,16 @@ impl<K: Copy + PartialEq> Recent<K> {
         self.0.push(Happening { kind, registers, left: lasts });
     }
 
+    /// Takes in what happened on another path, and says whether that was anything new.
+    pub fn add(&mut self, new: Happening<K>) -> bool {
+        match self.0.iter_mut().find(|old| old.kind == new.kind && old.registers == new.registers) {
+            Some(old) if old.left >= new.left => return false,
+            Some(old) => old.left = new.left,
+            None => self.0.push(new),
+        }
+        true
+    }
+
     #[inline(always)]
     pub fn pass(&mut self, time: u8) {
         self.0.retain_mut(|happening| {
@@ -47,20 +57,7 @@ impl<K: Copy + PartialEq> Recent<K> {
 
 impl<K: Copy + PartialEq> State for Recent<K> {
     fn join(&mut self, other: &Self) -> bool {
-        let mut grew = false;
-        for new in &other.0 {
-            match self
-                .0
-                .iter_mut()
-                .find(|old| old.kind == new.kind && old.registers == new.registers)
-            {
-                Some(old) if old.left >= new.left => continue,
-                Some(old) => old.left = new.left,
-                None => self.0.push(*new),
-            }
-            grew = true;
-        }
-        grew
+        other.0.iter().fold(false, |grew, &new| self.add(new) | grew)
     }
 
     fn clear(&mut self) {

@@ -61,10 +61,12 @@ impl SgprForwarding {
     #[inline(always)]
     pub fn step(&mut self, inst: &Inst, target: &Target) -> u16 {
         let (op, is_gfx12) = (inst.op, target.since(Gfx12));
-        if op.is_valu()
-            && !op.is(Props::READS_VCC)
-            && inst.operands().iter().all(|operand| operand.index() >= 128)
-        {
+        // Most instructions read no SGPR; and on gfx11 those that read no mask matter only after a write.
+        let is_harmless = || {
+            (!is_gfx12 && self.written_by_salu | self.written_by_valu == 0)
+                || inst.uses().iter().all(|source| source.index() >= 128)
+        };
+        if op.is_plain() && is_harmless() {
             return 0;
         }
         match op {
