@@ -1,7 +1,7 @@
 //! Folds integer constants, as far as it takes to see trip counts, array indices and dead branches.
 
 use rgcn_frontend::cfg::Cfg;
-use rgcn_frontend::{BinaryOp, CastOp, Function, IntPredicate, Op, TypeKind, Types, Value};
+use rgcn_frontend::{BinaryOp, CastOp, Flags, Function, IntPredicate, Op, TypeKind, Types, Value};
 
 use crate::edit::{Editor, List};
 use crate::rewrite::{self, Fate};
@@ -12,8 +12,9 @@ pub fn constants(editor: &mut Editor, cfg: &Cfg) {
         {
             return Fate::Become(editor.int(editor.ty(inst), bits));
         }
-        if editor[inst].op == Op::Gep {
-            absorb_constant_indices(editor, inst);
+        match editor[inst].op {
+            Op::Gep => absorb_constant_indices(editor, inst),
+            _ => join_addends(editor, inst).unwrap_or_default(),
         }
         identity(editor, inst).map_or(Fate::Keep, Fate::Become)
     });
@@ -39,21 +40,7 @@ pub fn evaluate(
         Op::Cast(CastOp::Trunc | CastOp::ZExt) | Op::Freeze => left,
         Op::Cast(CastOp::SExt) => signed(left) as u64,
         Op::Select => known(operands[if left != 0 { 1 } else { 2 }])?,
-        Op::ICmp(predicate) => {
-            let right = known(operands[1])?;
-            u64::from(match predicate {
-                IntPredicate::Eq => left == right,
-                IntPredicate::Ne => left != right,
-                IntPredicate::Ugt => left > right,
-                IntPredicate::Uge => left >= right,
-                IntPredicate::Ult => left < right,
-                IntPredicate::Ule => left <= right,
-                IntPredicate::Sgt => signed(left) > signed(right),
-                IntPredicate::Sge => signed(left) >= signed(right),
-                IntPredicate::Slt => signed(left) < signed(right),
-                IntPredicate::Sle => signed(left) <= signed(right),
-            })
-        }
+        Op::ICmp(predicate) => compare(predicate, left, known(operands[1])?, 64 - unused).into(),
         Op::Binary(op) => {
             let right = known(operands[1])?;
             let shift = (right < result_width.into()).then_some(right);
@@ -77,6 +64,40 @@ pub fn evaluate(
         _ => return None,
     };
     Some(result & (u64::MAX >> (64 - result_width)))
+}
+
+pub fn compare(predicate: IntPredicate, left: u64, right: u64, width: u32) -> bool {
+    let signed = |bits: u64| (bits << (64 - width)) as i64;
+    match predicate {
+        IntPredicate::Eq => left == right,
+        IntPredicate::Ne => left != right,
+        IntPredicate::Ugt => left > right,
+        IntPredicate::Uge => left >= right,
+        IntPredicate::Ult => left < right,
+        IntPredicate::Ule => left <= right,
+        IntPredicate::Sgt => signed(left) > signed(right),
+        IntPredicate::Sge => signed(left) >= signed(right),
+        IntPredicate::Slt => signed(left) < signed(right),
+        IntPredicate::Sle => signed(left) <= signed(right),
+    }
+}
+
+/// Makes `x + 3` of `(x + 1) + 2`, so that an unrolled counter is still one step from its phi.
+fn join_addends(editor: &mut Editor, inst: Value) -> Option<()> {
+    let split = |value| match (editor[value].op, editor.operands(value)) {
+        (Op::Binary(BinaryOp::Add), &[base, addend]) => {
+            Some((base, editor.signed_constant(addend, editor.types)?))
+        }
+        _ => None,
+    };
+    let (inner, second) = split(inst)?;
+    let (base, first) = split(inner)?;
+    let total = editor.int(editor.ty(inst), first.wrapping_add(second) as u64);
+    let is_exact = first >= 0 && second >= 0 && editor.signed_constant(total, editor.types)? >= 0;
+    let kept = if is_exact { editor[inner].flags } else { Flags::empty() };
+    editor[inst].flags &= kept;
+    editor.operands_mut(inst).copy_from_slice(&[base, total]);
+    Some(())
 }
 
 /// The operand that an instruction merely passes on.

@@ -13,18 +13,20 @@
 //! Input that no optimiser has seen also gets the few optimisations that the selection DAG cannot
 //! make. One look at each value tells which steps are needed, and the others cost nothing.
 
-mod aliases;
 mod branches;
 mod census;
+mod counter;
 mod edit;
 mod exits;
 mod expand;
 mod fold;
 mod hoist;
+mod indices;
 mod inline;
 mod irreducible;
 mod loops;
 mod promote;
+mod ranges;
 mod rewrite;
 mod spaces;
 mod switch;
@@ -160,12 +162,16 @@ fn optimise(editor: &mut Editor, cfg: &mut Cfg, is_raw: bool, has_allocas: bool)
         tidy::remove_dead_code(editor, cfg);
     }
     if is_raw {
-        aliases::mark_unwritten_arguments(editor, cfg);
+        ranges::simplify(editor, cfg);
+        simplify(editor, cfg);
         hoist::invariants(editor, cfg);
         if unroll::loops(editor, cfg, Goal::Overlap) {
             shape(editor, cfg);
             simplify(editor, cfg);
         }
+        indices::separate(editor, cfg);
+        tidy::remove_dead_code(editor, cfg);
+        hoist::invariants(editor, cfg);
     }
 }
 

@@ -4,11 +4,11 @@
 //! in the chain where the last round falls, so the code after the loop needs no change.
 
 use rgcn_frontend::cfg::{Cfg, LoopId};
-use rgcn_frontend::{AddressSpace, Block, CastOp, EntityRef, Op, Type, Value};
+use rgcn_frontend::{AddressSpace, BinaryOp, Block, CastOp, EntityRef, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::counter::SimpleLoop;
 use crate::edit::{Editor, List, replace_all};
-use crate::{fold, hoist};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -21,159 +21,72 @@ pub enum Goal {
 }
 
 // The most instructions that unrolling may make of a loop.
-const BUDGET: u32 = 300;
-const BUDGET_WITH_ARRAYS: u32 = 2700;
-const BUDGET_WITH_LDS: u32 = 1000;
-const BUDGET_TO_OVERLAP: u32 = 150;
-const MOST_COPIES_TO_OVERLAP: u32 = 16;
-/// How many rounds are run to find their number, when the loop is to stay.
-const MOST_ROUNDS: u32 = 1 << 12;
-/// The most instructions that may take part in the exit test.
-const LONGEST_TEST: usize = 16;
+const BUDGET: u64 = 300;
+const BUDGET_WITH_LDS: u64 = 1000;
+const BUDGET_FOR_FEW_ROUNDS: u64 = 1000;
+const BUDGET_WITH_ARRAYS: u64 = 2700;
+/// For each branch in the body, which may depend on the counter alone.
+const EXTRA_FOR_BRANCH: u64 = 200;
+const BUDGET_TO_OVERLAP: u64 = 128;
+const MOST_COPIES_TO_OVERLAP: u64 = 16;
+const FEW_ROUNDS: u64 = 8;
+/// No more is unrolled in a function of so many values.
+const LARGEST_FUNCTION: usize = 1 << 18;
 
 /// Tells whether anything changed.
 pub fn loops(editor: &mut Editor, cfg: &Cfg, goal: Goal) -> bool {
     let mut changed = false;
     for id in (0..cfg.loops().len()).map(LoopId::new) {
-        if let Some(shape) = Shape::of(editor, cfg, id)
-            && let Some((rounds, copies)) = shape.plan(editor, goal)
+        let is_innermost =
+            cfg.loops().get(id.index() + 1).is_none_or(|next| next.parent != Some(id));
+        if is_innermost
+            && editor.value_count() < LARGEST_FUNCTION
+            && let Some(simple) = SimpleLoop::of(editor, cfg, id)
+            && let Some((rounds, copies)) = simple.plan(editor, goal)
         {
-            shape.unroll(editor, rounds, copies);
+            simple.unroll(editor, rounds, copies);
             changed = true;
         }
     }
     changed
 }
 
-/// An innermost loop with one exit, whose test every round makes.
-struct Shape<'a> {
-    blocks: &'a [Block],
-    preheader: Block,
-    header: Block,
-    latch: Block,
-    exiting: Block,
-    /// The successors of `exiting`.
-    stay: Block,
-    exit: Block,
-}
-
 type Copies = FxHashMap<Value, Value>;
 
-impl<'a> Shape<'a> {
-    fn of(editor: &Editor, cfg: &'a Cfg, id: LoopId) -> Option<Self> {
-        let blocks = cfg.loop_blocks(id);
-        if blocks.iter().any(|&block| cfg.loop_of(block) != Some(id)) {
-            return None;
-        }
-        let edges = blocks
-            .iter()
-            .flat_map(|&block| editor.successors(block).iter().map(move |&to| (block, to)));
-        let mut exits = edges.filter(|edge| !cfg.loop_contains(id, edge.1));
-        let ((exiting, exit), None) = (exits.next()?, exits.next()) else { return None };
-        let stay = *editor.successors(exiting).iter().find(|&&next| next != exit)?;
-        let (preheader, header, latch) = (hoist::preheader(cfg, id), blocks[0], *blocks.last()?);
-        cfg.dominates(exiting, latch).then_some(Self {
-            blocks,
-            preheader,
-            header,
-            latch,
-            exiting,
-            stay,
-            exit,
-        })
-    }
-
-    fn insts<'e>(&self, editor: &'e Editor) -> impl Iterator<Item = Value> + use<'a, 'e> {
-        let function = &*editor.function;
-        self.blocks.iter().flat_map(|&block| function.insts(block)).copied()
-    }
-
+impl SimpleLoop<'_> {
     /// The number of exit tests, and of bodies to chain.
-    fn plan(&self, editor: &Editor, goal: Goal) -> Option<(u32, u32)> {
-        let size = self.insts(editor).filter(|&inst| !is_free(editor, inst)).count().max(1) as u32;
+    fn plan(&self, editor: &Editor, goal: Goal) -> Option<(u64, u64)> {
+        let count = |test: &dyn Fn(Value) -> bool| {
+            self.insts(editor).filter(|&inst| test(inst)).count() as u64
+        };
         let indexes = |space| {
             let is_indexed = |inst| editor[inst].op == Op::Gep && editor.operands(inst).len() > 1;
-            self.insts(editor)
-                .any(|inst| editor.ty(inst) == Type::pointer(space) && is_indexed(inst))
+            count(&|inst| editor.ty(inst) == Type::pointer(space) && is_indexed(inst)) != 0
         };
+        let frees_array = indexes(AddressSpace::PRIVATE);
+        let rounds = (goal != Goal::FreeArrays || frees_array).then(|| self.rounds(editor))??;
         // A loop that tests first makes one test more than it runs its body.
-        let idle_rounds = u32::from(self.exiting != self.latch);
+        let bodies = rounds - u64::from(self.exiting != self.latch);
+        let size = self.insts(editor).map(|inst| half_cost(editor, inst)).sum::<u64>().div_ceil(2);
         let budget = match goal {
             Goal::Overlap => {
-                let loads = self
-                    .insts(editor)
-                    .any(|inst| matches!(editor[inst].op, Op::Load(_) | Op::Buffer(_)));
-                let most = (BUDGET_TO_OVERLAP / size).min(MOST_COPIES_TO_OVERLAP);
-                let rounds =
-                    (loads && most > 1).then(|| self.count_rounds(editor, MOST_ROUNDS))??;
-                let copies = (2..=most)
-                    .rev()
-                    .find(|copies| (rounds - idle_rounds).is_multiple_of(*copies))?;
-                return Some((rounds, copies.min(rounds)));
+                let loads = count(&|inst| matches!(editor[inst].op, Op::Load(_) | Op::Buffer(_)));
+                let most = (BUDGET_TO_OVERLAP / size).min(MOST_COPIES_TO_OVERLAP).min(bodies);
+                let copies =
+                    (2..=most).rev().find(|copies| loads != 0 && bodies.is_multiple_of(*copies))?;
+                return Some((rounds, copies));
             }
-            _ if indexes(AddressSpace::PRIVATE) => BUDGET_WITH_ARRAYS,
-            Goal::FreeArrays => return None,
-            Goal::Straighten if indexes(AddressSpace::LOCAL) => BUDGET_WITH_LDS,
-            Goal::Straighten => BUDGET,
+            _ if frees_array => BUDGET_WITH_ARRAYS,
+            _ if indexes(AddressSpace::LOCAL) => BUDGET_WITH_LDS,
+            _ if bodies <= FEW_ROUNDS => BUDGET_FOR_FEW_ROUNDS,
+            _ => BUDGET,
         };
-        self.count_rounds(editor, (budget / size).max(1) + idle_rounds)
-            .map(|rounds| (rounds, rounds))
+        let branches = count(&|inst| editor[inst].op == Op::Branch) - 1;
+        let budget = (budget + branches * EXTRA_FOR_BRANCH).min(BUDGET_WITH_ARRAYS);
+        (bodies <= (budget / size).max(1)).then_some((rounds, rounds))
     }
 
-    /// Runs the instructions that the exit test depends on.
-    fn count_rounds(&self, editor: &Editor, most: u32) -> Option<u32> {
-        let condition = editor.operands(editor.terminator(self.exiting))[0];
-        let phis = editor.phis(self.header);
-        let mut needed = List::from_slice(&[condition]);
-        let mut next = 0;
-        while let Some(&value) = needed.get(next) {
-            let inputs = match editor[value].op {
-                Op::Phi if phis.contains(&value) => {
-                    List::from_slice(&[editor.phi_input(value, self.latch)?])
-                }
-                Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::Select => {
-                    List::from_slice(editor.operands(value))
-                }
-                _ => return None,
-            };
-            for input in inputs {
-                if editor.constant(input).is_none() && !needed.contains(&input) {
-                    needed.push(input);
-                }
-            }
-            next += 1;
-            if needed.len() > LONGEST_TEST {
-                return None;
-            }
-        }
-        let steps: List<Value> = self.insts(editor).filter(|inst| needed.contains(inst)).collect();
-        let known = |state: &[(Value, u64)], value| {
-            editor
-                .constant(value)
-                .or_else(|| state.iter().find(|entry| entry.0 == value).map(|entry| entry.1))
-        };
-        let leaves_if = u64::from(editor.successors(self.exiting)[0] == self.exit);
-        let (mut previous, mut source) = (List::new(), self.preheader);
-        for round in 1..=most {
-            let mut state = List::new();
-            for &step in &steps {
-                let bits = match editor[step].op {
-                    Op::Phi => known(&previous, editor.phi_input(step, source)?),
-                    _ => {
-                        fold::evaluate(editor, editor.types, step, |operand| known(&state, operand))
-                    }
-                };
-                state.push((step, bits?));
-            }
-            if known(&state, condition)? == leaves_if {
-                return Some(round);
-            }
-            (previous, source) = (state, self.latch);
-        }
-        None
-    }
-
-    fn unroll(&self, editor: &mut Editor, rounds: u32, copies: u32) {
+    fn unroll(&self, editor: &mut Editor, rounds: u64, copies: u64) {
         let phis = List::from_slice(editor.phis(self.header));
         let inputs = |from| -> List<Value> {
             phis.iter()
@@ -247,15 +160,13 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// Whether an instruction is likely to cost no machine instruction in an unrolled loop.
-fn is_free(editor: &Editor, inst: Value) -> bool {
-    use Op::*;
-    matches!(
-        editor[inst].op,
-        Phi | Jump
-            | Branch
-            | ExtractElement
-            | InsertElement
-            | Cast(CastOp::Bitcast | CastOp::Trunc)
-    )
+/// Twice the machine instructions that an instruction is likely to cost in an unrolled loop, where
+/// much of the integer arithmetic folds into offsets.
+fn half_cost(editor: &Editor, inst: Value) -> u64 {
+    use {BinaryOp::*, Op::*};
+    match editor[inst].op {
+        Phi | Jump | ExtractElement | InsertElement | Cast(CastOp::Bitcast | CastOp::Trunc) => 0,
+        Gep | Branch | ICmp(_) | Binary(Add | Mul | Shl) => 1,
+        _ => 2,
+    }
 }
