@@ -8,7 +8,7 @@
 use rgcn_mir::{Function, Location, Operand, Reg};
 
 use crate::budget::Budget;
-use crate::registers::{Class, PerLocation, window};
+use crate::registers::{Class, PerLocation, RegSet, window};
 use crate::survey::{Role, Survey, Tuple};
 use crate::value::{NEVER, Position, Traits, Values, class_of};
 
@@ -28,6 +28,20 @@ struct Vacancy {
     to: Position,
 }
 
+/// A member of a tuple, by its web.
+#[derive(Clone, Copy)]
+struct Slot {
+    web: Option<Reg>,
+    home: Location,
+    start: Position,
+    until: Position,
+}
+
+impl Slot {
+    /// An undefined member, which can be anywhere.
+    const EMPTY: Self = Self { web: None, home: Location::NONE, start: NEVER, until: 0 };
+}
+
 #[derive(Default)]
 pub struct Plan {
     /// In order of position.
@@ -41,8 +55,10 @@ pub struct Plan {
     phis: Vec<Reg>,
     /// The ends of blocks where a phi's operand will be copied to it.
     edge_copies: Vec<(Position, Reg)>,
-    /// The web of each member of the tuple being placed.
-    slots: Vec<Option<Reg>>,
+    /// The members of the tuple being placed.
+    slots: Vec<Slot>,
+    /// Those that need placing, in order of position.
+    tuples: Vec<Tuple>,
     masks: Vec<(Position, u32, u32)>,
 }
 
@@ -110,6 +126,9 @@ impl Plan {
                         Some(reg) if may_join(values, reg, result, is_back_edge) => {
                             values[reg].traits.set(Traits::FEEDS_PHI, !is_back_edge);
                             self.unite(values, reg, result);
+                            if is_back_edge {
+                                self.unite_chain(survey, values, reg, result);
+                            }
                         }
                         _ if operand.is_undef() => {}
                         _ => self.edge_copies.push((survey.end(pred) - 1, result)),
@@ -119,6 +138,30 @@ impl Plan {
                     values[web].until = values[web].until.max(survey.end(pred));
                 }
             }
+        }
+    }
+
+    /// Joins to a loop's phi the values that each take over from the one before, between its death
+    /// and its `next` value. Tuples would otherwise need room of their own beside its register.
+    fn unite_chain(&mut self, survey: &Survey, values: &mut Values, mut next: Reg, phi: Reg) {
+        loop {
+            let start = values[next].start;
+            let here = &survey.addends
+                [survey.addends.partition_point(|step| values[step.to].start > start)..];
+            let step = here
+                .iter()
+                .take_while(|step| values[step.to].start == start)
+                .find(|step| step.to == next);
+            match step.map(|step| step.from) {
+                Some(from)
+                    if values[from].start >= values[phi].end
+                        && !values[from].is(Traits::PLANNED) =>
+                {
+                    next = from
+                }
+                _ => return,
+            }
+            self.unite(values, next, phi);
         }
     }
 
@@ -208,18 +251,32 @@ impl Plan {
         let members = |tuple: &Tuple| {
             &function.operands[tuple.operands.start as usize..tuple.operands.end as usize]
         };
-        for tuple in survey.tuples.iter().filter(|tuple| tuple.role != Role::Optional) {
-            for reg in members(tuple).iter().filter_map(|member| member.as_reg()) {
+        let mut tuples = std::mem::take(&mut self.tuples);
+        tuples.clear();
+        for tuple in survey.tuples.iter().rev() {
+            if tuple.role == Role::Used && is_part_of_result(members(tuple), values) {
+                continue;
+            }
+            tuples.push(tuple.clone());
+            for reg in members(tuple)
+                .iter()
+                .filter_map(|member| member.as_reg())
+                .filter(|_| tuple.role != Role::Optional)
+            {
                 let web = self.web(values, reg);
                 values[web].traits |= Traits::IN_TUPLE;
+                if tuple.role == Role::Defined {
+                    values[reg].traits |= Traits::IN_RESULT;
+                }
             }
         }
 
         let mut next_phi = 0;
-        for tuple in survey.tuples.iter().rev() {
+        for tuple in &tuples {
             next_phi = self.place_phis(budget, values, next_phi, tuple.position);
             self.place_tuple(tuple, members(tuple), budget, values);
         }
+        self.tuples = tuples;
         self.place_phis(budget, values, next_phi, NEVER);
     }
 
@@ -256,16 +313,25 @@ impl Plan {
         let Some(class) = class_of(values, members) else { return };
         self.slots.clear();
         for member in members {
-            let web = member.as_reg().map(|reg| self.web(values, reg));
-            self.slots.push(web);
+            let slot = member.as_reg().map_or(Slot::EMPTY, |reg| {
+                let web = self.web(values, reg);
+                let value = &values[web];
+                Slot {
+                    web: Some(web),
+                    home: value.home,
+                    start: value.web_start,
+                    until: value.until,
+                }
+            });
+            self.slots.push(slot);
         }
-        let Some((cost, base)) = self.cheapest_base(tuple, class, budget, values) else { return };
+        let Some((cost, base)) = self.cheapest_base(tuple, class, budget) else { return };
         if cost > 0 && tuple.role == Role::Optional {
             return;
         }
 
         for (index, location) in window(base, members.len()).enumerate() {
-            let Some(web) = self.slots[index] else { continue };
+            let Some(web) = self.slots[index].web else { continue };
             if values[web].home == Location::NONE && self.fits(values, web, location) {
                 self.settle(values, web, location);
             } else if values[web].home != location {
@@ -283,59 +349,74 @@ impl Plan {
         tuple: &Tuple,
         class: Class,
         budget: &Budget,
-        values: &Values,
     ) -> Option<(u32, Location)> {
         let allowed = budget.allowed(class);
         let alignment = class.alignment(self.slots.len());
-        let mut best: Option<(u32, Location)> = None;
-        let mut consider = |base: Location| {
-            let bound = best.map_or(u32::MAX, |(cost, _)| cost);
-            let mut cost = 0;
-            for (slot, location) in self.slots.iter().zip(window(base, self.slots.len())) {
-                cost += match *slot {
-                    Some(web) if values[web].home == location => 0,
-                    _ if !allowed.contains(location) => return bound,
-                    None => 0,
-                    Some(web)
-                        if values[web].home == Location::NONE
-                            && self.fits(values, web, location) =>
-                    {
-                        0
-                    }
-                    _ if self.vacancies[location].from
-                        < tuple.position + u32::from(tuple.role == Role::Defined) =>
-                    {
-                        1
-                    }
-                    _ => 2,
-                };
-                if cost >= bound {
-                    return bound;
-                }
-            }
-            best = Some((cost, base));
-            cost
-        };
+        let homes = self.slots.iter().zip(0..).filter(|(slot, _)| slot.home != Location::NONE);
+        let homed = homes.clone().count() as u32;
+        if homed == 0
+            && let Some(base) = self.first_fit(allowed, alignment)
+        {
+            return Some((0, base));
+        }
 
         // First where its members are already; any other place costs a copy for each of those.
-        let mut homed = 0;
-        let mut least = u32::MAX;
-        for (slot, offset) in self.slots.iter().zip(0..) {
-            let home = slot.map_or(Location::NONE, |web| values[web].home);
-            if home != Location::NONE && least > 0 {
-                homed += 1;
-                if home.0 >= offset && (home.0 - offset).is_multiple_of(alignment) {
-                    least = consider(Location(home.0 - offset));
-                }
-            }
-        }
-        for base in allowed.iter().filter(|base| base.0 & (alignment - 1) == 0) {
-            if least <= homed {
+        let implied = homes
+            .filter_map(|(slot, offset)| slot.home.0.checked_sub(offset))
+            .map(|base| (0, Location(base)));
+        let others = allowed
+            .iter()
+            .take_while(|_| tuple.role != Role::Optional)
+            .map(|base| (homed.max(1), base));
+        let mut best: Option<(u32, Location)> = None;
+        for (least, base) in implied.chain(others).filter(|(_, base)| base.0 & (alignment - 1) == 0)
+        {
+            let bound = best.map_or(u32::MAX, |(cost, _)| cost);
+            if bound <= least {
                 break;
             }
-            least = consider(base);
+            best = self.copies_at(base, tuple, allowed, bound).map(|cost| (cost, base)).or(best);
         }
         best
+    }
+
+    #[inline]
+    fn has_room(&self, slot: &Slot, location: Location) -> bool {
+        let vacancy = self.vacancies[location];
+        vacancy.from <= slot.start && slot.until <= vacancy.to
+    }
+
+    /// The lowest place where every member can stay throughout.
+    fn first_fit(&self, allowed: &RegSet, alignment: u16) -> Option<Location> {
+        let (first, last) = (allowed.first()?.0, allowed.last()?.0);
+        let bases = (first.next_multiple_of(alignment)..last).step_by(alignment.into());
+        bases.map(Location).find(|&base| {
+            let mut slots = self.slots.iter().zip((base.0..).map(Location));
+            slots
+                .all(|(slot, location)| self.has_room(slot, location) && allowed.contains(location))
+        })
+    }
+
+    /// How many copies the tuple needs at `base`, if that is fewer than `bound`.
+    #[inline]
+    fn copies_at(
+        &self,
+        base: Location,
+        tuple: &Tuple,
+        allowed: &RegSet,
+        bound: u32,
+    ) -> Option<u32> {
+        let needed_from = tuple.position + u32::from(tuple.role == Role::Defined);
+        self.slots.iter().zip((base.0..).map(Location)).try_fold(0, |copies, (slot, location)| {
+            let more = match slot.home {
+                home if home == location => 0,
+                _ if !allowed.contains(location) => return None,
+                Location::NONE if self.has_room(slot, location) => 0,
+                _ if self.vacancies[location].from < needed_from => 1,
+                _ => 2,
+            };
+            Some(copies + more).filter(|&copies| copies < bound)
+        })
     }
 
     /// Tells each member its web's home, and lists the claims.
@@ -388,4 +469,18 @@ fn may_join(values: &mut Values, operand: Reg, phi: Reg, is_back_edge: bool) -> 
     } else {
         operand.end <= phi.start && !operand.is(Traits::FEEDS_PHI)
     }
+}
+
+/// Whether a tuple is a stretch of one instruction's result, and so in place if that is.
+#[inline]
+fn is_part_of_result(members: &[Operand], values: &Values) -> bool {
+    let Some(first) = members[0].as_reg().filter(|&first| values[first].is(Traits::IN_RESULT))
+    else {
+        return false;
+    };
+    let mut regs = (first.as_u32()..).map(Reg::from_u32);
+    members.iter().all(|member| member.as_reg() == regs.next())
+        && members[members.len() - 1]
+            .as_reg()
+            .is_some_and(|last| values[last].start == values[first].start)
 }

@@ -80,6 +80,7 @@ pub struct RegSet([u64; WORDS]);
 
 impl RegSet {
     pub const EMPTY: Self = Self([0; WORDS]);
+    pub const SCALAR: Self = Self([!0, !0, 0, 0, 0, 0, 0, 0]);
     /// Without `vcc`.
     pub const SGPRS: Self = Self([!0, (1 << (Location::VCC.0 - 64)) - 1, 0, 0, 0, 0, 0, 0]);
     pub const VGPRS: Self = Self([0, 0, 0, 0, !0, !0, !0, !0]);
@@ -121,6 +122,26 @@ impl RegSet {
     #[inline]
     pub fn iter(self) -> Members {
         Members { set: self, word: 0, bits: self.0[0] }
+    }
+
+    /// Its members that are in neither of two other sets, lowest first, within the bank of `class`.
+    #[inline]
+    pub fn without<'a>(
+        &'a self,
+        class: Class,
+        [first, second]: [&'a Self; 2],
+    ) -> impl Iterator<Item = Location> {
+        let mut words = if class == Class::Scalar { 0..2 } else { 4..WORDS };
+        let (mut base, mut bits) = (0, 0u64);
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                let word = words.next()?;
+                (base, bits) = (64 * word as u16, self.0[word] & !(first.0[word] | second.0[word]));
+            }
+            let location = Location(base + bits.trailing_zeros() as u16);
+            bits &= bits - 1;
+            Some(location)
+        })
     }
 
     #[inline]

@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use rgcn_isa::{Format, Op, Props};
+use rgcn_isa::{Format, Op, Props, Target};
 use rgcn_mir::{
-    Bank, BlockId, Function, Graph, Inst, Kind, Liveness, Location, Opcode, Operand, OperandFlags,
-    Reg,
+    Bank, BlockId, Edge, Function, Graph, Inst, Kind, Liveness, Location, Opcode, Operand,
+    OperandFlags, Reg,
 };
 
 use crate::registers::Class;
@@ -46,6 +46,33 @@ pub struct Handover {
     pub to: Reg,
 }
 
+/// A use's position, and whether the value dies there.
+#[derive(Clone, Copy)]
+struct NextUse(u32);
+
+impl NextUse {
+    fn new(position: Position, is_last: bool) -> Self {
+        Self(position << 1 | u32::from(is_last))
+    }
+
+    fn position(self) -> Position {
+        self.0 >> 1
+    }
+
+    fn is_last(self) -> bool {
+        self.0 & 1 != 0
+    }
+}
+
+/// An instruction's position, and until when its dying sources and its dead results had better
+/// keep their registers.
+#[derive(Clone, Copy)]
+struct Spans {
+    position: Position,
+    held_until: Position,
+    dead_until: Position,
+}
+
 /// Lists are in reverse order of position.
 #[derive(Default)]
 pub struct Survey {
@@ -58,7 +85,7 @@ pub struct Survey {
     pub tuples: Vec<Tuple>,
     /// Those that save a copy if both values have one register.
     pub ties: Vec<Handover>,
-    /// Those that only allow a shorter encoding.
+    /// Those that only allow a shorter encoding, or keep a loop's value in one place.
     pub addends: Vec<Handover>,
     /// Values that some instruction needs in a given register, other than `vcc`.
     pub pins: Vec<(Reg, Location)>,
@@ -66,7 +93,8 @@ pub struct Survey {
     pub masks: Vec<Range<u32>>,
 
     /// The last use of each value that the walk has met. It is live if that is in this block.
-    next_uses: Vec<Position>,
+    next_uses: Vec<NextUse>,
+    block_peak: Demand,
     block_end: Position,
     live: Demand,
     /// Where the run of loads that the walk is in ends.
@@ -86,16 +114,16 @@ impl Survey {
 
     pub fn run(&mut self, function: &mut Function, liveness: &Liveness, values: &mut Values) {
         self.reset(function);
-        values.clear();
-        values.reserve(function.banks.len());
-        for (reg, &bank) in &function.banks {
-            values.push(Value::new(reg, bank));
-        }
-        if function.banks.values().any(|&bank| bank == Bank::WholeWave) {
+        let mut storage = Vec::from(std::mem::take(values));
+        storage.clear();
+        storage.extend(function.banks.iter().map(|(reg, &bank)| Value::new(reg, bank)));
+        *values = storage.into();
+        if function.banks.values().fold(false, |any, &bank| any | (bank == Bank::WholeWave)) {
             shield_whole_wave_values(function, liveness, values);
         }
         for span in liveness.stranded() {
             values[span.reg].end = self.end(span.last);
+            values[span.reg].traits |= Traits::STRANDED;
         }
         for block in function.blocks.keys().rev() {
             self.block(function, liveness, values, block);
@@ -120,7 +148,7 @@ impl Survey {
         self.pins.clear();
         self.masks.clear();
         self.next_uses.clear();
-        self.next_uses.resize(function.banks.len(), NEVER);
+        self.next_uses.resize(function.banks.len(), NextUse(NEVER));
     }
 
     fn block(
@@ -134,36 +162,65 @@ impl Survey {
         self.block_end = end;
         self.live = Demand::default();
         self.clause_end = None;
-        liveness.for_each_live_out(function, id, |reg| self.make_live(values, reg, end, end));
+        let passes_through =
+            |edge: &Edge| edge.to > id && function.blocks[edge.to].phis().is_empty();
+        if function.blocks[id].insts.is_empty() && liveness.edges_out(id).iter().all(passes_through)
+        {
+            return;
+        }
+        liveness.for_each_live_out(function, id, |reg| _ = self.make_live(values, reg, end, end));
+        self.block_peak = self.live;
 
         let Function { blocks, operands, target, .. } = function;
         let block = &blocks[id];
         let phi_count = block.phis().len();
-        let mut peak = self.live;
         for (index, inst) in block.insts.iter().enumerate().skip(phi_count).rev() {
             let position = head + 1 + index as Position;
-            let mut held_until = position;
-            if let Some(op) = inst.op()
-                && !op.is_valu()
-            {
-                let before = index.checked_sub(1).and_then(|index| block.insts[index].op());
-                if target.may_replay() {
-                    held_until = self.replay_end(op, before, inst, operands, position);
+            let mut spans = Spans { position, held_until: position, dead_until: position + 1 };
+            match inst.opcode {
+                Opcode::Hardware(op) if op.is_valu() && !op.is(Props::SEPARATE) => {
+                    self.clause_end = None
                 }
-                if op.format() == Format::Export {
-                    held_until += LINGER;
+                _ => {
+                    let before = index.checked_sub(1).and_then(|index| block.insts[index].op());
+                    self.allow_for_hardware(inst, before, target, operands, values, &mut spans);
                 }
-            } else {
-                self.clause_end = None;
             }
-            self.inst(inst, operands, values, position, held_until, &mut peak);
+            self.inst(inst, operands, values, spans);
         }
+        raise(&mut self.block_peak, self.live);
         for phi in &block.insts[..phi_count] {
             self.define(&mut operands[phi.def_range()], values, head, head + 1);
         }
 
-        self.block_peaks[id.index()] = peak;
-        raise(&mut self.peak, peak);
+        self.block_peaks[id.index()] = self.block_peak;
+        raise(&mut self.peak, self.block_peak);
+    }
+
+    /// Finds out whether an instruction holds on to its registers for longer than its place.
+    fn allow_for_hardware(
+        &mut self,
+        inst: &Inst,
+        before: Option<Op>,
+        target: &Target,
+        operands: &mut [Operand],
+        values: &mut Values,
+        spans: &mut Spans,
+    ) {
+        let is_separate =
+            inst.opcode == Opcode::Fork || inst.op().is_some_and(|op| op.is(Props::SEPARATE));
+        if is_separate && inst.def_count > 0 {
+            operands[inst.first_operand as usize].flags |= OperandFlags::EARLY;
+        }
+        let Some(op) = inst.op() else { return self.clause_end = None };
+        if target.may_replay() {
+            spans.held_until = self.replay_end(op, before, inst, operands, spans.position);
+        }
+        if op.format() == Format::Export {
+            spans.held_until += LINGER;
+        } else if op.is(Props::LOADS) {
+            spans.dead_until = self.note_arrival(&operands[inst.def_range()], values);
+        }
     }
 
     /// A run of loads may be replayed, so none of it should overwrite what any of it reads.
@@ -191,78 +248,57 @@ impl Survey {
     }
 
     #[inline]
-    fn inst(
-        &mut self,
-        inst: &Inst,
-        operands: &mut [Operand],
-        values: &mut Values,
-        position: Position,
-        mut held_until: Position,
-        peak: &mut Demand,
-    ) {
-        let (defs, uses) = (inst.def_range(), inst.use_range());
-        let is_separate =
-            inst.opcode == Opcode::Fork || inst.op().is_some_and(|op| op.is(Props::SEPARATE));
-        if is_separate && !defs.is_empty() {
-            operands[defs.start].flags |= OperandFlags::EARLY;
-        }
-        let is_load = inst.op().is_some_and(|op| op.is(Props::LOADS));
-        let dead_until =
-            if is_load { self.note_arrival(&operands[defs.clone()], values) } else { position + 1 };
-
-        let after = self.live;
-        let (def_flags, dead) =
-            self.define(&mut operands[defs.clone()], values, position, dead_until);
-        let mut during: Demand = std::array::from_fn(|class| after[class] + dead[class]);
-        let is_early = def_flags.contains(OperandFlags::EARLY);
-        if is_early {
-            held_until = held_until.max(position + 1);
-        }
-
-        let through = self.live;
-        let mut flags = def_flags;
-        for operand in &mut operands[uses.clone()] {
+    fn inst(&mut self, inst: &Inst, operands: &mut [Operand], values: &mut Values, spans: Spans) {
+        let Spans { position, held_until, dead_until } = spans;
+        let (defs, uses) = operands[inst.first_operand as usize..inst.use_range().end]
+            .split_at_mut(inst.def_count.into());
+        let mut flags = self.define(defs, values, position, dead_until);
+        let held_until =
+            held_until.max(position + Position::from(flags.contains(OperandFlags::EARLY)));
+        for operand in &mut *uses {
             if let Some(reg) = operand.as_reg() {
-                operand.flags.set(OperandFlags::LAST, self.next_uses[reg.index()] > self.block_end);
+                operand
+                    .flags
+                    .set(OperandFlags::LAST, self.make_live(values, reg, position, held_until));
             }
             flags |= operand.flags;
         }
-        for reg in operands[uses].iter().filter_map(|operand| operand.as_reg()) {
-            self.make_live(values, reg, position, held_until);
-        }
-        if is_early {
-            during = std::array::from_fn(|class| during[class] + self.live[class] - through[class]);
-        }
-        let mut before = self.live;
-        if flags.contains(OperandFlags::JOINED) {
-            before[Class::Vector as usize] += repeated_vgprs(&operands[inst.use_range()], values);
-        }
-        raise(peak, during);
-        raise(peak, before);
 
-        if flags.intersects(!OperandFlags::LAST) {
-            self.note_constraints(inst, operands, values, position);
-        }
         match inst.opcode {
-            Opcode::Copy => self.note_copy(inst, operands, values),
+            Opcode::Copy => self.note_copy(defs, uses, values),
             Opcode::Hardware(op) if is_multiply_add(op) => {
-                let addend = operands[inst.use_range().end - 1];
-                self.addends.extend(handover(addend, operands[defs.start], values));
+                self.addends.extend(handover(uses[2], defs[0], values))
             }
             _ => {}
         }
+        if flags.intersects(!OperandFlags::LAST) && inst.opcode != Opcode::Entry {
+            self.note_constraints(inst, operands, values, position, flags);
+        }
     }
 
+    /// Returns whether the value dies at `position`.
     #[inline]
-    fn make_live(&mut self, values: &mut Values, reg: Reg, position: Position, until: Position) {
-        if std::mem::replace(&mut self.next_uses[reg.index()], position) > self.block_end {
+    fn make_live(
+        &mut self,
+        values: &mut Values,
+        reg: Reg,
+        position: Position,
+        until: Position,
+    ) -> bool {
+        let next = &mut self.next_uses[reg.index()];
+        let is_last = next.position() > self.block_end;
+        if is_last {
             let value = &mut values[reg];
             self.live[value.class as usize] += 1;
             value.end = value.end.max(until);
         }
+        if next.position() != position {
+            *next = NextUse::new(position, is_last);
+        }
+        next.is_last()
     }
 
-    /// Returns the definitions' flags and how many are dead.
+    /// Returns the definitions' flags. The pressure peaks just after some definition.
     #[inline]
     fn define(
         &mut self,
@@ -270,37 +306,41 @@ impl Survey {
         values: &mut Values,
         position: Position,
         dead_until: Position,
-    ) -> (OperandFlags, Demand) {
+    ) -> OperandFlags {
         let mut flags = OperandFlags::empty();
-        let mut dead = Demand::default();
+        let mut during = self.live;
         for def in defs {
             let Some(reg) = def.as_reg() else { continue };
             let value = &mut values[reg];
-            let is_live = self.next_uses[reg.index()] <= self.block_end;
+            let class = value.class as usize;
+            let is_live = self.next_uses[reg.index()].position() <= self.block_end;
             def.flags.set(OperandFlags::LAST, !is_live);
             flags |= def.flags;
             if is_live {
-                self.live[value.class as usize] -= 1;
+                self.live[class] -= 1;
             } else {
-                dead[value.class as usize] += 1;
+                during[class] += 1;
                 value.end = value.end.max(dead_until);
             }
+            self.block_peak[class] = self.block_peak[class].max(during[class]);
             (value.start, value.web_start, value.until) = (position, position, value.end);
         }
-        (flags, dead)
+        flags
     }
 
     /// Finds where the results of a load are first needed, by when all of them have arrived.
     fn note_arrival(&self, results: &[Operand], values: &mut Values) -> Position {
         let results = results.iter().filter_map(|result| result.as_reg());
-        let arrival =
-            results.clone().map(|reg| self.next_uses[reg.index()]).fold(self.block_end, Ord::min);
+        let arrival = results
+            .clone()
+            .map(|reg| self.next_uses[reg.index()].position())
+            .fold(self.block_end, Ord::min);
         results.for_each(|reg| values[reg].arrival = arrival);
         arrival
     }
 
-    fn note_copy(&mut self, inst: &Inst, operands: &[Operand], values: &mut Values) {
-        for (&def, &source) in operands[inst.def_range()].iter().zip(&operands[inst.use_range()]) {
+    fn note_copy(&mut self, defs: &[Operand], uses: &[Operand], values: &mut Values) {
+        for (&def, &source) in defs.iter().zip(uses) {
             if let (Some(reg), Kind::Literal(bits)) = (def.as_reg(), source.kind()) {
                 values[reg].literal = bits;
                 values[reg].traits |= Traits::CONSTANT;
@@ -316,32 +356,65 @@ impl Survey {
         operands: &[Operand],
         values: &mut Values,
         position: Position,
+        flags: OperandFlags,
     ) {
-        if inst.opcode == Opcode::Entry {
+        let (defs, uses) = (&operands[inst.def_range()], &operands[inst.use_range()]);
+        if flags.contains(OperandFlags::EARLY) {
+            let mut during = self.live;
+            defs.iter()
+                .filter_map(|def| def.as_reg())
+                .for_each(|reg| during[values[reg].class as usize] += 1);
+            raise(&mut self.block_peak, during);
+        }
+        if flags.contains(OperandFlags::TIED) {
+            let tied = uses.iter().filter(|operand| operand.has(OperandFlags::TIED));
+            self.ties
+                .extend(tied.zip(defs).filter_map(|(&source, &def)| handover(source, def, values)));
+        }
+        if !flags
+            .intersects(OperandFlags::JOINED | OperandFlags::PINNED | OperandFlags::PREFERS_VCC)
+        {
             return;
         }
         self.note_groups(inst.def_range(), operands, values, position, Role::Defined);
         self.note_groups(inst.use_range(), operands, values, position, Role::Used);
 
-        let tied =
-            operands[inst.use_range()].iter().filter(|operand| operand.has(OperandFlags::TIED));
-        for (&source, &def) in tied.zip(&operands[inst.def_range()]) {
-            self.ties.extend(handover(source, def, values));
+        match inst.op() {
+            Some(op) if op.format() == Format::Image => {
+                let mut groups = Groups(inst.use_range());
+                for _ in 0..IMAGE_ADDRESSES_FROM {
+                    groups.next(operands);
+                }
+                let addresses = groups.0;
+                if addresses.len() > 1 && !operands[addresses.start + 1].has(OperandFlags::JOINED) {
+                    self.tuples.push(Tuple {
+                        position,
+                        operands: narrow(addresses),
+                        role: Role::Optional,
+                    });
+                }
+            }
+            Some(op) if op.is_valu() => self.note_wide_handover(defs, uses, values),
+            _ => {}
         }
+    }
 
-        if inst.op().is_some_and(|op| op.format() == Format::Image) {
-            let mut groups = Groups(inst.use_range());
-            for _ in 0..IMAGE_ADDRESSES_FROM {
-                groups.next(operands);
-            }
-            let addresses = groups.0;
-            if addresses.len() > 1 && !operands[addresses.start + 1].has(OperandFlags::JOINED) {
-                self.tuples.push(Tuple {
-                    position,
-                    operands: narrow(addresses),
-                    role: Role::Optional,
-                });
-            }
+    /// A wide result, such as a sum of doubles, may take over from a source of its width.
+    fn note_wide_handover(&mut self, defs: &[Operand], uses: &[Operand], values: &Values) {
+        let Some(result) = Operand::groups(defs).next().filter(|result| result.len() > 1) else {
+            return;
+        };
+        let can_hand_over = |source: &&[Operand]| {
+            source.len() == result.len()
+                && source
+                    .iter()
+                    .zip(result)
+                    .all(|(&from, &to)| handover(from, to, values).is_some())
+        };
+        if let Some(source) = Operand::groups(uses).filter(can_hand_over).last() {
+            self.addends.extend(
+                source.iter().zip(result).filter_map(|(&from, &to)| handover(from, to, values)),
+            );
         }
     }
 
@@ -375,6 +448,13 @@ impl Survey {
                 }));
             }
             if group.len() > 1 {
+                if role == Role::Used
+                    && first.as_reg().is_some_and(|reg| values[reg].class == Class::Vector)
+                {
+                    let class = Class::Vector as usize;
+                    self.block_peak[class] = self.block_peak[class]
+                        .max(self.live[class] + repeats(&operands[group.clone()]));
+                }
                 self.tuples.push(Tuple { position, operands: narrow(group), role });
             }
         }
@@ -387,19 +467,12 @@ pub fn is_multiply_add(op: Op) -> bool {
     matches!(op, Op::VMadF32 | Op::VFmaF32 | Op::VFmaF16 | Op::VMadLegacyF32 | Op::VFmaLegacyF32)
 }
 
-/// How many copies a value's coming twice in a tuple takes.
-fn repeated_vgprs(uses: &[Operand], values: &Values) -> u32 {
-    let is_vector =
-        |member: &Operand| member.as_reg().is_some_and(|reg| values[reg].class == Class::Vector);
-    let repeats = |tuple: &[Operand]| {
-        (1..tuple.len())
-            .filter(|&at| {
-                is_vector(&tuple[at])
-                    && tuple[..at].iter().any(|earlier| earlier.same_as(tuple[at]))
-            })
-            .count()
+/// How many copies it takes that values come more than once in a tuple.
+fn repeats(tuple: &[Operand]) -> u32 {
+    let is_repeat = |&at: &usize| {
+        !tuple[at].is_undef() && tuple[..at].iter().any(|earlier| earlier.same_as(tuple[at]))
     };
-    Operand::groups(uses).map(repeats).sum::<usize>() as u32
+    (1..tuple.len()).filter(is_repeat).count() as u32
 }
 
 fn narrow(range: Range<usize>) -> Range<u32> {

@@ -16,7 +16,7 @@ pub const NEVER: Position = Position::MAX;
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// `literal` holds its bits, so it is never stored.
         const CONSTANT = 1;
         const WHOLE_WAVE = 1 << 1;
@@ -30,6 +30,10 @@ bitflags! {
         const FEEDS_PHI = 1 << 5;
         const WANTS_VCC = 1 << 6;
         const NEEDS_VCC = 1 << 7;
+        /// It has no register between blocks.
+        const STRANDED = 1 << 9;
+        /// It is defined as a member of a tuple.
+        const IN_RESULT = 1 << 8;
     }
 }
 
@@ -58,7 +62,7 @@ pub struct Value {
     pub traits: Traits,
 }
 
-const _: () = assert!(size_of::<Value>() == 36);
+const _: () = assert!(size_of::<Value>() == 40);
 
 pub type Values = PrimaryMap<Reg, Value>;
 

@@ -104,8 +104,10 @@ impl<T: Copy> Buckets<T> {
             *end = total;
         }
 
-        self.items.clear();
-        self.items.extend(entries.iter().map(|&(_, item)| item));
+        match entries.first() {
+            Some(&(_, any)) => self.items.resize(entries.len(), any),
+            None => self.items.clear(),
+        }
         for &(key, item) in entries.iter().rev() {
             self.starts[key as usize] -= 1;
             self.items[self.starts[key as usize] as usize] = item;
@@ -188,7 +190,7 @@ impl Liveness {
     }
 
     /// Visits what is live at the end of `block`, phi operands included, some of it twice.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_live_out(
         &self,
         function: &Function,
@@ -269,10 +271,15 @@ impl Liveness {
         }
 
         self.visited[home.block.index()] = reg.as_u32();
-        while let Some(block) = self.stack.pop() {
-            if std::mem::replace(&mut self.visited[block.index()], reg.as_u32()) != reg.as_u32() {
+        while let Some(mut block) = self.stack.pop() {
+            while std::mem::replace(&mut self.visited[block.index()], reg.as_u32()) != reg.as_u32()
+            {
                 self.found.push((key(block, graph) as u32, reg));
-                self.stack.extend_from_slice(&function.blocks[block].edges(graph).preds);
+                let [first, others @ ..] = &function.blocks[block].edges(graph).preds[..] else {
+                    break;
+                };
+                others.iter().for_each(|&other| self.stack.push(other));
+                block = *first;
             }
         }
     }

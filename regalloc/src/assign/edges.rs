@@ -5,8 +5,11 @@ use rgcn_mir::{BlockId, Edge, Function, Graph, Inst, Lanes, Location, Opcode, Op
 
 use super::{Assigner, Outcome};
 use crate::edit::{Phase, Place, Source, Step};
-use crate::registers::RegSet;
+use crate::registers::{Class, RegSet};
 use crate::value::{Position, Traits};
+
+/// How many copies may be made on a way that does not need them, to save a jump on one that does.
+const MOST_SPECULATED_COPIES: usize = 2;
 
 /// Where each block's live values are on entry to it, and at the end of each predecessor.
 #[derive(Default)]
@@ -17,6 +20,8 @@ pub struct Records {
     firsts: Vec<u32>,
     /// The start of the block's own list, then of each predecessor's.
     starts: Vec<u32>,
+    /// For each block, the registers of its live-in values.
+    inherited: Vec<RegSet>,
     transfers: Vec<Transfer>,
 }
 
@@ -31,6 +36,7 @@ impl Records {
     pub fn reset(&mut self, function: &Function) {
         self.locations.clear();
         self.firsts.clear();
+        self.inherited.clear();
         let mut count = 0;
         for block in function.blocks.values() {
             for graph in Graph::BOTH {
@@ -61,24 +67,40 @@ fn fork(function: &Function, block: BlockId) -> Option<&Inst> {
 
 impl Assigner<'_> {
     pub(super) fn enter_block(&mut self) -> Outcome {
-        for location in self.occupied.iter() {
-            self.values[self.buffers.holders[location]].location = Location::NONE;
-        }
-        (self.occupied, self.shadows) = (RegSet::EMPTY, RegSet::EMPTY);
-
+        let block = &self.function.blocks[self.block];
+        let (has_lanes, has_phis) = (!block.wave_only, !block.phis().is_empty());
+        self.shadows = RegSet::EMPTY;
         let leaders = Graph::BOTH.map(|graph| self.leading_pred(graph));
-        for (graph, leader) in Graph::BOTH.into_iter().zip(leaders) {
-            self.inherit(Edge { graph, to: self.block, index: leader as u32 });
+        for graph in Graph::BOTH.into_iter().filter(|&graph| has_lanes || graph == Graph::Wave) {
+            self.inherit(Edge { graph, to: self.block, index: leaders[graph as usize] as u32 });
         }
-        self.place_phis(leaders)?;
-        if self.function.blocks[self.block].loop_end.is_some() {
+        self.buffers.edges.inherited.push(self.occupied);
+
+        if has_phis {
+            self.place_phis(leaders)?;
+        }
+        if has_lanes && self.function.blocks[self.block].loop_end.is_some() {
             self.prepare_loop();
         }
-        self.confirm_phis();
+        if has_phis {
+            self.confirm_phis();
+        }
         for graph in Graph::BOTH {
-            self.record(self.buffers.edges.entry(self.block, graph), self.block, graph);
+            if self.function.blocks[self.block].edges(graph).preds.len() > 1 {
+                self.record(self.buffers.edges.entry(self.block, graph), self.block, graph);
+            }
         }
         Ok(())
+    }
+
+    /// Whether the edge is the only way into the next block of its graph, whose values are then
+    /// still where they are.
+    fn flows_on(&self, from: BlockId, edge: Edge) -> bool {
+        let blocks = &self.function.blocks;
+        let mut between = (from.index() + 1..edge.to.index()).map(BlockId::new);
+        edge.to > from
+            && blocks[edge.to].edges(edge.graph).preds.len() == 1
+            && between.all(|block| edge.graph == Graph::Lanes && blocks[block].wave_only)
     }
 
     /// The predecessor whose registers the block adopts: the one where copies would cost most.
@@ -93,14 +115,44 @@ impl Assigner<'_> {
 
     fn inherit(&mut self, leader: Edge) {
         let live_in = self.liveness.live_in(self.block, leader.graph);
+        let of_wave = RegSet::SCALAR | *self.budget.allowed(Class::Shielded);
+        let own = if leader.graph == Graph::Wave {
+            self.occupied & of_wave
+        } else {
+            self.occupied - of_wave
+        };
+        self.occupied = self.occupied - own;
+        // Other values are read again only in blocks whose lists give them a place.
+        if !self.liveness.stranded().is_empty() {
+            let is_stranded = |reg: &Reg| self.values[*reg].is(Traits::STRANDED);
+            let stranded: Vec<Reg> = own
+                .iter()
+                .map(|location| self.buffers.holders[location])
+                .filter(is_stranded)
+                .collect();
+            stranded.into_iter().for_each(|reg| self.values[reg].location = Location::NONE);
+        }
         if live_in.is_empty() {
             return;
         }
-        let start = self.buffers.edges.starts[self.buffers.edges.edge(leader)] as usize;
-        for (&reg, index) in live_in.iter().zip(start..) {
-            let location = self.buffers.edges.locations[index];
+
+        let pred =
+            self.function.blocks[self.block].edges(leader.graph).preds[leader.index as usize];
+        if self.flows_on(pred, leader) {
+            let locations = live_in.iter().map(|&reg| self.values[reg].location);
+            locations
+                .filter(|&location| location != Location::NONE)
+                .for_each(|location| self.occupied.insert(location));
+            return;
+        }
+        let records = &self.buffers.edges;
+        for (&reg, &location) in
+            live_in.iter().zip(records.list(records.edge(leader), live_in.len()))
+        {
+            self.values[reg].location = location;
             if location != Location::NONE {
-                self.take(reg, location);
+                self.occupied.insert(location);
+                self.buffers.holders[location] = reg;
             }
         }
 
@@ -150,7 +202,7 @@ impl Assigner<'_> {
             let phi = self.function.blocks[self.block].insts[index];
             let location = self.values[self.function.phi_result(&phi)].location;
             self.function.operands[phi.first_operand as usize].location = location;
-            self.release_if_last(phi.first_operand as usize);
+            self.release_last(phi.def_range());
         }
     }
 
@@ -181,8 +233,8 @@ impl Assigner<'_> {
         let from_leader =
             operands[leader].as_reg().map(|_| operands[leader].location).filter(is_free);
         let preds = &block.edges(self.function.banks[reg].graph()).preds;
-        let is_critical = value.class == crate::registers::Class::Vector
-            && fork(self.function, preds[leader]).is_some();
+        let is_critical =
+            value.class == Class::Vector && fork(self.function, preds[leader]).is_some();
         if is_header && home.is_some() {
             home
         } else if is_critical && from_leader.is_some() {
@@ -210,7 +262,9 @@ impl Assigner<'_> {
             self.store(span.reg, self.values[span.reg].location)?;
         }
         for &edge in self.liveness.edges_out(self.block) {
-            self.record(self.buffers.edges.edge(edge), edge.to, edge.graph);
+            if !self.flows_on(self.block, edge) {
+                self.record(self.buffers.edges.edge(edge), edge.to, edge.graph);
+            }
             let Function { blocks, operands, banks, .. } = &mut *self.function;
             for phi in blocks[edge.to].phis() {
                 let result = operands[phi.first_operand as usize]
@@ -241,7 +295,8 @@ impl Assigner<'_> {
         let mut transfers = std::mem::take(&mut self.buffers.edges.transfers);
         transfers.clear();
         let records = &self.buffers.edges;
-        let live_in = self.liveness.live_in(edge.to, edge.graph);
+        let is_join = self.function.blocks[edge.to].edges(edge.graph).preds.len() > 1;
+        let live_in = if is_join { self.liveness.live_in(edge.to, edge.graph) } else { &[] };
         let wanted = records.list(records.entry(edge.to, edge.graph), live_in.len());
         let present = records.list(records.edge(edge), live_in.len());
         if wanted != present {
@@ -281,6 +336,9 @@ impl Assigner<'_> {
         let end = self.survey.end(from);
         let succs = &block.edges(edge.graph).succs;
         if succs.len() == 1 {
+            if let Some(branch) = self.branch_to_precede(from, edge) {
+                return self.transfer((branch, Phase::Perform), edge);
+            }
             let before_branch = end - Position::from(block.wave.succs.len() > 1);
             let at = if edge.graph == Graph::Wave {
                 (end, Phase::Leave)
@@ -298,16 +356,9 @@ impl Assigner<'_> {
             "{from} has a critical edge"
         );
         let at = (end - 1, Phase::Perform);
-        let siblings =
-            self.liveness.edges_out(from).iter().filter(|other| other.graph == Graph::Lanes);
-        let other =
-            *siblings.into_iter().find(|&&other| other != edge).expect("a fork has two edges");
+        let other = self.sibling(from, edge).expect("a fork has two edges");
         let side = if other.to == edge.to { edge.index > other.index } else { succs[1] == edge.to };
-        let in_use = self.registers_on(other);
-        let harms_others = self.buffers.edges.transfers.iter().any(|transfer| match transfer.to {
-            Place::Register(location) => in_use.contains(location),
-            Place::Slot(_) => true,
-        });
+        let harms_others = self.would_overwrite(self.registers_on(other));
         if harms_others {
             self.edits.push(at, Lanes::Any, Step::Narrow(side.into()));
         }
@@ -317,21 +368,65 @@ impl Assigner<'_> {
         }
     }
 
+    /// The other edge out of `from` in the same graph.
+    fn sibling(&self, from: BlockId, edge: Edge) -> Option<Edge> {
+        self.liveness
+            .edges_out(from)
+            .iter()
+            .copied()
+            .find(|&other| other.graph == edge.graph && other != edge)
+    }
+
+    fn would_overwrite(&self, registers: RegSet) -> bool {
+        self.buffers.edges.transfers.iter().any(|transfer| match transfer.to {
+            Place::Register(location) => registers.contains(location),
+            Place::Slot(_) => true,
+        })
+    }
+
+    /// If `from` only splits an edge, the position of the branch into it, provided that the copies
+    /// can be made before that. The block then stays empty, and needs no jump of its own.
+    fn branch_to_precede(&self, from: BlockId, edge: Edge) -> Option<Position> {
+        let block = &self.function.blocks[from];
+        let is_worthwhile =
+            edge.to <= from || self.buffers.edges.transfers.len() <= MOST_SPECULATED_COPIES;
+        let (&[pred], &[wave_pred]) = (&block.edges(edge.graph).preds[..], &block.wave.preds[..])
+        else {
+            return None;
+        };
+        let top = &self.function.blocks[pred];
+        if !is_worthwhile
+            || !block.insts.is_empty()
+            || pred != wave_pred
+            || top.wave.succs.len() != 2
+        {
+            return None;
+        }
+        let other = self.sibling(pred, Edge { to: from, index: 0, ..edge })?;
+        let read =
+            self.function.uses(top.insts.last()?).iter().filter(|source| source.as_reg().is_some());
+        let in_use = self.registers_on(other) | read.map(|source| source.location).collect();
+        // Of two empty ways, only the first may do this: each would overwrite the other's copies.
+        let is_second = other.to < from && self.function.blocks[other.to].insts.is_empty();
+        (!is_second && !self.would_overwrite(in_use)).then(|| self.survey.end(pred) - 1)
+    }
+
     /// The registers that matter to the lanes that take `edge`, before its copies or after.
     fn registers_on(&self, edge: Edge) -> RegSet {
-        let records = &self.buffers.edges;
-        let length = self.liveness.live_in(edge.to, edge.graph).len();
-        let mut locations = records.list(records.edge(edge), length).to_vec();
-        let operands = &self.function.operands;
-        locations
-            .extend(self.function.phi_operands(edge).map(|(_, index)| operands[index].location));
-        if self.function.blocks[edge.to].lanes.preds.len() > 1 {
+        let (records, operands) = (&self.buffers.edges, &self.function.operands);
+        let mut locations: Vec<Location> =
+            self.function.phi_operands(edge).map(|(_, index)| operands[index].location).collect();
+        if self.function.blocks[edge.to].edges(edge.graph).preds.len() > 1 {
+            let length = self.liveness.live_in(edge.to, edge.graph).len();
+            locations.extend(records.list(records.edge(edge), length));
             locations.extend(records.list(records.entry(edge.to, edge.graph), length));
             let results =
                 self.function.phi_operands(edge).map(|(_, index)| index - edge.index as usize - 1);
             locations.extend(results.map(|index| operands[index].location));
         }
-        locations.into_iter().filter(|&location| location != Location::NONE).collect()
+        let listed: RegSet =
+            locations.into_iter().filter(|&location| location != Location::NONE).collect();
+        listed | records.inherited[edge.to.index()]
     }
 
     /// Performs the listed transfers as if all at once.

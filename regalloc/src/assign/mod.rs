@@ -166,8 +166,8 @@ impl<'a> Assigner<'a> {
     #[inline]
     fn inst(&mut self, inst: &Inst) -> Outcome {
         let flags = self.place_sources(inst)?;
-        for index in inst.use_range() {
-            self.release_if_last(index);
+        if flags.contains(OperandFlags::LAST) {
+            self.release_last(inst.use_range());
         }
         let is_constrained = flags.intersects(sources::CONSTRAINTS);
         if is_constrained {
@@ -178,9 +178,7 @@ impl<'a> Assigner<'a> {
         if inst.opcode == Opcode::Copy {
             self.perform_copy(inst);
         }
-        for index in inst.def_range() {
-            self.release_if_last(index);
-        }
+        self.release_last(inst.def_range());
         if is_constrained {
             self.locked = RegSet::EMPTY;
         }
@@ -229,20 +227,27 @@ impl<'a> Assigner<'a> {
         location
     }
 
+    /// Frees the registers of those of these operands that die here.
     #[inline]
-    fn release_if_last(&mut self, index: usize) {
-        let operand = self.function.operands[index];
-        if operand.has(OperandFlags::LAST)
-            && let Some(reg) = operand.as_reg()
-            && self.values[reg].location != Location::NONE
-        {
-            let location = self.vacate(reg);
-            self.buffers.resting_until[location] = self.values[reg].end;
+    fn release_last(&mut self, operands: std::ops::Range<usize>) {
+        let dying = self.function.operands[operands]
+            .iter()
+            .filter(|operand| operand.has(OperandFlags::LAST));
+        for reg in dying.filter_map(|operand| operand.as_reg()) {
+            let value = &mut self.values[reg];
+            let location = std::mem::replace(&mut value.location, Location::NONE);
+            if location != Location::NONE {
+                self.occupied.remove(location);
+                self.buffers.resting_until[location] = value.end;
+            }
         }
     }
 
     /// The copies made for an instruction stay where they are, in case another wants them there.
     fn return_borrowed(&mut self) {
+        if self.borrowed.is_empty() {
+            return;
+        }
         for location in std::mem::take(&mut self.borrowed).iter() {
             self.occupied.remove(location);
             self.shadows.insert(location);
@@ -277,9 +282,9 @@ impl<'a> Assigner<'a> {
     /// The best of `choices` for a value that would like to stay until `until`: the lowest that
     /// nobody claims meanwhile, or else the one claimed last.
     #[inline]
-    fn choose(&self, choices: RegSet, until: Position) -> Option<Location> {
+    fn choose(&self, choices: impl Iterator<Item = Location>, until: Position) -> Option<Location> {
         let mut best = None;
-        for location in choices.iter() {
+        for location in choices {
             let stay = self.buffers.next_claims[location].min(until);
             let rested = self.buffers.resting_until[location].max(self.now);
             if stay == until && rested == self.now {
@@ -301,7 +306,7 @@ impl<'a> Assigner<'a> {
             if choices.contains(value.home) && self.buffers.next_claims[value.home] >= value.end {
                 return Some(value.home);
             }
-            if let Some(location) = self.choose(choices, value.end) {
+            if let Some(location) = self.choose(choices.iter(), value.end) {
                 return Some(location);
             }
             if !self.budget.grow(value.class) {

@@ -22,22 +22,49 @@ struct Surroundings {
 impl Assigner<'_> {
     #[inline]
     pub(super) fn place_results(&mut self, inst: &Inst, has_ties: bool) -> Outcome {
-        match *self.function.defs(inst) {
-            [] => return Ok(()),
-            [def] if !has_ties && !def.has(OperandFlags::PINNED | OperandFlags::EARLY) => {
-                let Some(reg) = def.as_reg() else { return Ok(()) };
-                if let Some(location) = self.best_free(
-                    reg,
-                    self.inheritance(inst, 0),
-                    self.free(self.values[reg].class),
-                ) {
+        let Some(&first) = self.function.defs(inst).first() else { return Ok(()) };
+        match inst.def_count {
+            // Nothing can be in the way of what a wave starts with.
+            _ if inst.opcode == Opcode::Entry => {
+                inst.def_range().for_each(|index| {
+                    self.define_group(index..index + 1, self.function.operands[index].location)
+                });
+                return Ok(());
+            }
+            1 if !has_ties && !first.has(OperandFlags::PINNED | OperandFlags::EARLY) => {
+                let Some(reg) = first.as_reg() else { return Ok(()) };
+                if let Some(location) =
+                    self.best_free(reg, self.inheritance(inst, 0), &RegSet::EMPTY)
+                {
                     self.define(inst.first_operand as usize, reg, location);
                     return Ok(());
                 }
             }
+            _ if !has_ties && !first.has(OperandFlags::PINNED) && self.define_at_home(inst) => {
+                return Ok(());
+            }
             _ => {}
         }
         self.place_constrained_results(inst)
+    }
+
+    /// Defines a lone tuple where the plan has it, if nothing is in the way.
+    fn define_at_home(&mut self, inst: &Inst) -> bool {
+        let defs = self.function.defs(inst);
+        let is_one_tuple = defs[1..].iter().all(|def| def.has(OperandFlags::JOINED));
+        let Some(class) = class_of(self.values, defs).filter(|_| is_one_tuple) else {
+            return false;
+        };
+        let Some(base) = self.planned_base(inst.def_range(), class, &RegSet::EMPTY) else {
+            return false;
+        };
+        let overlaps =
+            |source: &rgcn_mir::Operand| source.location.0.wrapping_sub(base.0) < inst.def_count;
+        if defs[0].has(OperandFlags::EARLY) && self.function.uses(inst).iter().any(overlaps) {
+            return false;
+        }
+        self.define_group(inst.def_range(), base);
+        true
     }
 
     /// The register of the source that result `index` would best replace.
@@ -50,36 +77,32 @@ impl Assigner<'_> {
         }
     }
 
-    /// The best of the `free` registers for a lone result, unless it is worth making room.
-    #[inline]
-    pub(super) fn best_free(
-        &self,
-        reg: Reg,
-        inheritance: Location,
-        free: RegSet,
-    ) -> Option<Location> {
+    /// The best free register for a lone result that is not `barred`, unless it is worth making room.
+    #[inline(always)]
+    fn best_free(&self, reg: Reg, inheritance: Location, barred: &RegSet) -> Option<Location> {
         let value = &self.values[reg];
-        let is_unclaimed =
-            |location| free.contains(location) && self.buffers.next_claims[location] >= value.end;
-        let home =
-            if value.is(Traits::PLANNED) { value.home } else { self.values[value.parent].home };
+        let allowed = self.budget.allowed(value.class);
+        let is_open = |location| !self.occupied.contains(location) && !barred.contains(location);
+        let is_unclaimed = |location| {
+            allowed.contains(location)
+                && is_open(location)
+                && self.buffers.next_claims[location] >= value.end
+        };
         if value.is(Traits::PLANNED) {
-            if free.contains(home) || (home == Location::VCC && !self.occupied.contains(home)) {
-                return Some(home);
+            if (allowed.contains(value.home) || value.home == Location::VCC) && is_open(value.home)
+            {
+                return Some(value.home);
             }
             if self.should_evict_squatter(reg) {
                 return None;
             }
-        } else if value.parent != reg && is_unclaimed(home) {
-            return Some(home);
+        } else if value.parent != reg && is_unclaimed(self.values[value.parent].home) {
+            return Some(self.values[value.parent].home);
         }
-        if is_unclaimed(inheritance) {
-            return Some(inheritance);
-        }
-        if is_unclaimed(value.home) {
-            return Some(value.home);
-        }
-        self.choose(free, value.until)
+        let hinted = [inheritance, value.home].into_iter().find(|&hint| is_unclaimed(hint));
+        hinted.or_else(|| {
+            self.choose(allowed.without(value.class, [&self.occupied, barred]), value.until)
+        })
     }
 
     /// One copy now is better than two when the tuple is assembled.
@@ -131,7 +154,8 @@ impl Assigner<'_> {
                     _ => continue,
                 };
                 self.clear_window(inst, base, group.len(), &mut around)?;
-                self.define_group(inst, group, base);
+                self.follow_with_tied_source(inst, group.start, base);
+                self.define_group(group, base);
             }
         }
         Ok(())
@@ -154,15 +178,18 @@ impl Assigner<'_> {
         class_of(self.values, &operands[rest]).map(|_| operands[source].location)
     }
 
-    fn define_group(&mut self, inst: &Inst, group: Range<usize>, base: Location) {
-        // An undefined tied source is wherever its result is.
-        if let Some(source) = self.tied_source(inst, group.start) {
+    /// An undefined tied source is wherever its result is.
+    fn follow_with_tied_source(&mut self, inst: &Inst, result: usize, base: Location) {
+        if let Some(source) = self.tied_source(inst, result) {
             let rest =
                 crate::value::group_at(&self.function.operands, source, inst.use_range().end);
             for (index, location) in rest.zip((base.0..).map(Location)) {
                 self.function.operands[index].location = location;
             }
         }
+    }
+
+    fn define_group(&mut self, group: Range<usize>, base: Location) {
         for (index, location) in group.zip((base.0..).map(Location)) {
             self.buffers.used.insert(location);
             match self.function.operands[index].as_reg() {
@@ -179,7 +206,7 @@ impl Assigner<'_> {
         class: Class,
         around: Surroundings,
     ) -> Outcome<Location> {
-        if let Some(base) = self.planned_base(group.clone(), class, around) {
+        if let Some(base) = self.planned_base(group.clone(), class, &around.barred) {
             return Ok(base);
         }
         self.make_room(class, group.len(), around.barred);
@@ -187,8 +214,8 @@ impl Assigner<'_> {
             && let Some(reg) = def.as_reg()
         {
             let inheritance = self.inheritance(inst, group.start - inst.first_operand as usize);
-            let best = self.best_free(reg, inheritance, self.free(class) - around.barred);
-            if let Some(location) = best.filter(|&location| !around.barred.contains(location)) {
+            let best = self.best_free(reg, inheritance, &around.barred);
+            if let Some(location) = best {
                 return Ok(location);
             }
             let has_refuge = !(self.free(class) - around.read).is_empty();
@@ -213,12 +240,7 @@ impl Assigner<'_> {
 
     /// Where the plan has all the members, if that is free.
     #[inline]
-    fn planned_base(
-        &self,
-        group: Range<usize>,
-        class: Class,
-        around: Surroundings,
-    ) -> Option<Location> {
+    fn planned_base(&self, group: Range<usize>, class: Class, barred: &RegSet) -> Option<Location> {
         let members = &self.function.operands[group];
         let base = self.values[members[0].as_reg()?].home;
         if base == Location::NONE || base.0 & (class.alignment(members.len()) - 1) != 0 {
@@ -228,7 +250,7 @@ impl Assigner<'_> {
             member.as_reg().is_some_and(|reg| {
                 self.values[reg].home == location && self.values[reg].is(Traits::PLANNED)
             }) && !self.occupied.contains(location)
-                && !around.barred.contains(location)
+                && !barred.contains(location)
                 && (base == Location::VCC || self.budget.allowed(class).contains(location))
         });
         is_home.then_some(base)

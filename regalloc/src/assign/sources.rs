@@ -34,7 +34,7 @@ impl Assigner<'_> {
     pub(super) fn place_sources(&mut self, inst: &Inst) -> Outcome<OperandFlags> {
         let (flags, all_present) = self.look_up_sources(inst);
         if flags.intersects(CONSTRAINTS) {
-            if !self.place_constrained(inst)? && all_present {
+            if !self.place_constrained(inst, flags.contains(OperandFlags::PINNED))? && all_present {
                 return Ok(flags);
             }
         } else if all_present {
@@ -84,12 +84,9 @@ impl Assigner<'_> {
         Ok(())
     }
 
-    /// Places pinned sources, then tuples and tied ones. Returns whether anything moved.
-    fn place_constrained(&mut self, inst: &Inst) -> Outcome<bool> {
-        let edits_before = self.edits.list.len();
-        let spilled_before = self.buffers.next_uses.evictions;
-
-        let mut groups = Groups(inst.use_range());
+    /// Places pinned sources, then tuples and tied ones. Returns whether anything may have moved.
+    fn place_constrained(&mut self, inst: &Inst, has_pins: bool) -> Outcome<bool> {
+        let mut groups = Groups(if has_pins { inst.use_range() } else { 0..0 });
         while let Some(group) = groups.next(&self.function.operands) {
             let first = self.function.operands[group.start];
             if first.has(OperandFlags::PINNED) {
@@ -105,10 +102,17 @@ impl Assigner<'_> {
         let mut groups = Groups(inst.use_range());
         while let Some(group) = groups.next(&self.function.operands) {
             let members = &self.function.operands[group.clone()];
+            if members.len() == 1 && !members[0].has(OperandFlags::TIED) {
+                continue;
+            }
+            if !has_pins && self.lock_if_plain(group.clone()) {
+                continue;
+            }
+            let members = &self.function.operands[group.clone()];
             let tied = members.iter().filter(|member| member.has(OperandFlags::TIED)).count();
             let results = &self.function.operands[tied_results.start..][..tied];
             tied_results.start += tied;
-            if members[0].has(OperandFlags::PINNED) || (members.len() == 1 && tied == 0) {
+            if members[0].has(OperandFlags::PINNED) {
                 continue;
             }
             let Some(class) = class_of(self.values, members) else {
@@ -124,23 +128,34 @@ impl Assigner<'_> {
             }
         }
 
+        let may_move = has_pins || !misplaced.is_empty();
         for (group, class) in misplaced {
             let base = self.make_window(inst, group.clone(), class, &overwritten)?;
             self.want(group.clone(), base);
             self.fetch_wanted()?;
             self.lock(group, base, &mut overwritten);
         }
-        Ok(self.edits.list.len() > edits_before
-            || self.buffers.next_uses.evictions > spilled_before
-            || !self.borrowed.is_empty()
-            || self.has_stale_source(inst))
+        Ok(may_move)
     }
 
-    /// Whether a value has been handed to a shadow, which takes no step.
-    fn has_stale_source(&self, inst: &Inst) -> bool {
-        self.function.uses(inst).iter().any(|operand| {
-            operand.as_reg().is_some_and(|reg| self.values[reg].location != operand.location)
-        })
+    /// Locks a tuple that is neither tied nor pinned, if its values were found in a row.
+    #[inline]
+    fn lock_if_plain(&mut self, group: Range<usize>) -> bool {
+        let members = &self.function.operands[group];
+        let base = members[0].location;
+        let class = if base.is_vgpr() { Class::Vector } else { Class::Scalar };
+        let is_plain = |(member, index): (&Operand, u32)| {
+            u32::from(member.location.0) == index
+                && member.as_reg().is_some()
+                && !member.has(OperandFlags::TIED | OperandFlags::PINNED)
+        };
+        let is_in_place = base != Location::NONE
+            && base.0 & (class.alignment(members.len()) - 1) == 0
+            && members.iter().zip(u32::from(base.0)..).all(is_plain);
+        if is_in_place {
+            window(base, members.len()).for_each(|location| self.locked.insert(location));
+        }
+        is_in_place
     }
 
     /// Where the tuple begins, if all its members are in a row already.
@@ -399,6 +414,6 @@ impl Assigner<'_> {
         }
         let free = self.free(Class::Scalar) - excluded;
         let pairs = free.iter().filter(|&base| base.0 % 2 == 0 && free.contains(base.offset(1)));
-        self.choose(pairs.collect(), self.values[high].end)
+        self.choose(pairs, self.values[high].end)
     }
 }

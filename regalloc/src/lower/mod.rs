@@ -15,7 +15,7 @@ use crate::edit::Edit;
 use crate::frame::Frame;
 use crate::scratch::{self, Prologue};
 use crate::survey::Survey;
-use crate::value::{Position, group_at};
+use crate::value::Position;
 
 pub struct Lowering<'a> {
     function: &'a Function,
@@ -134,45 +134,40 @@ impl<'a> Lowering<'a> {
             flags: inst.flags,
         };
         let operands = &self.function.operands[inst.first_operand as usize..inst.use_range().end];
-        let mut room = op.max_uses();
-        let mut has_literal = false;
-        let mut index = 0;
-        while let Some(&first) = operands.get(index) {
-            let group = group_at(operands, index, operands.len());
-            let is_def = index < inst.def_count as usize;
-            index = group.end;
-            if first.has(OperandFlags::IMPLICIT) || (!is_def && room == 0) {
-                continue;
-            }
-            let operand = match first.as_reg() {
-                Some(_) => isa::Operand::at(first.location.0.into(), group.len() as u32),
-                None => {
-                    has_literal |= matches!(first.kind(), Kind::Literal(_));
-                    self.unallocated(first, group.len(), operands, &mut lowered)
-                }
-            };
-            if is_def {
-                lowered.inst.push_def(operand);
-            } else {
-                lowered.inst.push_use(operand);
-                room -= 1;
-            }
+        let (defs, uses) = operands.split_at(inst.def_count.into());
+        let is_listed = |group: &&[Operand]| !group[0].has(OperandFlags::IMPLICIT);
+        for group in Operand::groups(defs).filter(is_listed) {
+            let result = self.operand(group, operands, &mut lowered);
+            lowered.inst.push_def(result);
         }
-
+        for group in Operand::groups(uses).filter(is_listed).take(op.max_uses()) {
+            let source = self.operand(group, operands, &mut lowered);
+            lowered.inst.push_use(source);
+        }
         // An indexed move is given the whole range that it may reach, and names only its start.
         match op {
             Op::VMovrelsB32 => lowered.inst.uses_mut()[0] = lowered.inst.src(0).dword(0),
             Op::VMovreldB32 => lowered.inst.defs_mut()[0] = lowered.inst.def(0).dword(0),
             _ => {}
         }
-        if has_literal {
-            lowered.inst.narrow_literal(&self.target);
-        }
-        lowered.inst.shrink(&self.target);
         self.out.push(lowered);
     }
 
+    #[inline(always)]
+    fn operand(
+        &self,
+        group: &[Operand],
+        others: &[Operand],
+        inst: &mut MachineInst,
+    ) -> isa::Operand {
+        match group[0].as_reg() {
+            Some(_) => isa::Operand::at(group[0].location.0.into(), group.len() as u32),
+            None => self.unallocated(group[0], group.len(), others, inst),
+        }
+    }
+
     /// An operand that does not begin with a virtual register.
+    #[inline]
     fn unallocated(
         &self,
         operand: Operand,

@@ -33,9 +33,7 @@ impl Lowering<'_> {
         uses: &[isa::Operand],
         mods: Mods,
     ) -> &mut MachineInst {
-        let mut inst = isa::Inst::new(op, defs, uses, mods);
-        inst.shrink(&self.target);
-        self.out.push_mut(inst.into())
+        self.out.push_mut(isa::Inst::new(op, defs, uses, mods).into())
     }
 
     fn register(&self, location: Location) -> isa::Operand {
@@ -73,11 +71,9 @@ impl Lowering<'_> {
             return;
         }
         let op = if to.is_vgpr() { Op::VMovB32 } else { Op::SMovB32 };
-        let mut inst = isa::Inst::new(op, &[to], &[from], Mods::None).with_literal(literal);
+        let inst = isa::Inst::new(op, &[to], &[from], Mods::None).with_literal(literal);
         self.half_move =
             (!to.is_vgpr()).then_some(HalfMove { index: self.out.len(), to, from, literal });
-        inst.narrow_literal(&self.target);
-        inst.shrink(&self.target);
         self.out.push(inst.into());
     }
 
@@ -276,7 +272,7 @@ impl Lowering<'_> {
     }
 }
 
-/// A 32-bit scalar move, as it was before it was shrunk.
+/// A 32-bit scalar move.
 #[derive(Clone, Copy)]
 pub struct HalfMove {
     index: usize,

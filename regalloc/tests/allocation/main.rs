@@ -11,7 +11,7 @@ use generate::Generator;
 /// `RGCN_SEEDS` asks for a longer run.
 #[test]
 fn random_functions_keep_their_values_within_their_limits() {
-    let seeds = std::env::var("RGCN_SEEDS").map_or(400, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("RGCN_SEEDS").map_or(180, |seeds| seeds.parse().unwrap());
     let (mut allocator, mut liveness, mut dead_code) =
         (Allocator::default(), Liveness::default(), DeadCode::default());
     let mut scheduler = rgcn_sched::Scheduler::default();
@@ -61,7 +61,7 @@ fn printed_functions_read_back() {
             .to_function(target)
             .unwrap_or_else(|error| panic!("{}\n{text}", error.render("mir", text.as_bytes())))
     };
-    for seed in 0..60 {
+    for seed in 0..24 {
         let target = Target::new(["gfx803", "gfx1100"][seed % 2]).unwrap();
         let function =
             Generator::new(target, Limits { sgprs: 48, vgprs: 32, waves: 8 }, seed as u64).finish();

@@ -1,88 +1,76 @@
 //! The dependences within each region, and what each instruction does to the pressure.
+//!
+//! One backward walk builds it all, so nodes are numbered from the end of the function.
 
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use rgcn_isa::{Op, Props, Target};
-use rgcn_mir::{
-    Bank, BlockId, Function, Inst, InstFlags, Kind, Lanes, Liveness, Opcode, Operand, Pressure,
-    Reg, Spaces,
-};
+use rgcn_mir::{Bank, BlockId, Function, Inst, Liveness, Operand, Pressure, Reg};
 
-/// An index into [`Graph::nodes`]. Nodes are numbered in source order.
+use super::conduct::{Conduct, M0, RESOURCES, Unit, stay_together};
+
+/// An index into [`Graph::nodes`].
 pub type NodeId = u32;
 
-/// What a node waits in before its results can be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    Alu,
-    ScalarMemory,
-    Lds,
-    VectorMemory,
-}
+pub const NONE: u32 = u32::MAX;
 
 /// One instruction, or a run that has to stay together.
 #[derive(Clone, Copy)]
 pub struct Node {
     pub first_inst: u32,
     pub inst_count: u32,
-    first_link: u32,
-    end_link: u32,
+    first_read: u32,
+    end_read: u32,
+    /// A list in [`Graph::orders`] of the nodes that it must follow although it reads nothing of theirs.
+    pub first_order: u32,
+    /// How many reads and orders lead to it, of nodes that have not been placed.
+    pub users: u32,
+    /// From when on it can be placed without a stall, in cycles from the end of its region.
+    pub due: u32,
     /// Its results that something reads, and those that nothing does.
     pub results: Pressure,
     pub dead_results: Pressure,
-    /// How many links lead to it.
-    pub users: u32,
-    /// The load latencies along the longest path from the top of its region.
-    pub depth: u32,
     /// Cycles that it takes to issue, and from then until its results can be read.
     pub cost: u16,
     pub latency: u16,
     pub unit: Unit,
-    /// Whether it only sets `m0`, from nothing in its region.
-    pub is_preamble: bool,
+    /// Its place in the latency pass's window, if it is waiting there.
+    pub slot: Option<u8>,
 }
 
-/// Something that a node has to come after, or a value that it reads, or both.
+/// A value that a node reads.
 #[derive(Clone, Copy)]
-pub struct Link {
-    /// [`OUTSIDE`] for a value from before the region.
-    pub from: NodeId,
+pub struct Read {
     pub reg: Reg,
-    pub kind: LinkKind,
-    /// Whether no later node reads the value, in source order.
+    /// The registers that its last read frees: none if it outlives the region.
+    pub sgprs: u8,
+    pub vgprs: u8,
+    /// Whether this is that read, in source order.
     pub is_last: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum LinkKind {
-    /// A value that dies in the region.
-    Sgpr,
-    Vgpr,
-    /// A value that is live after the region whatever its order.
-    Lasting,
-    /// No value.
-    Order,
-}
-
-impl LinkKind {
+impl Read {
     #[inline]
     pub fn pressure(self) -> Pressure {
-        Pressure { sgprs: i32::from(self == Self::Sgpr), vgprs: i32::from(self == Self::Vgpr) }
+        Pressure { sgprs: self.sgprs.into(), vgprs: self.vgprs.into() }
     }
 }
-
-pub const OUTSIDE: NodeId = NodeId::MAX;
 
 /// Two or more nodes between walls.
 #[derive(Clone, Copy)]
 pub struct Region {
     pub block: BlockId,
     pub first: NodeId,
-    end: NodeId,
+    pub end: NodeId,
     pub live_out: Pressure,
     /// In source order.
     pub peak: Pressure,
+    /// The cycles that its nodes take to issue, and the longest chain of waits for loads.
+    pub issue_cycles: u32,
+    pub least_wait: u32,
+    pub has_vector_loads: bool,
+    /// A node that only sets `m0`, and nothing before it in the region touches that.
+    pub m0_setter: Option<NodeId>,
 }
 
 impl Region {
@@ -92,381 +80,339 @@ impl Region {
     }
 }
 
-/// What orders instructions besides their registers: [`Spaces`], and these.
-const M0: u8 = 1 << 5;
-/// Helper lanes stay on until the last instruction that needs them, so a store that moved above
-/// one would need a switch of its own.
-const HELPERS: u8 = 1 << 6;
-const RESOURCES: usize = 7;
-
+/// The later nodes that touch a resource, up to and with the first that writes it.
 #[derive(Default)]
 struct Resource {
     writer: Option<NodeId>,
     readers: Vec<NodeId>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct ValueUse {
-    /// One more than the node's number; zero is none.
-    producer: NodeId,
-    last_user: NodeId,
+#[derive(Clone, Copy)]
+pub struct Value {
+    /// A node of an earlier region has a number past the end of a later one.
+    pub producer: NodeId,
+    /// The latest walk that has found it live.
+    pub seen: u32,
+    /// The stretch in which it was found to be live.
+    since: u32,
+    /// The nearest node that reads it, and how many of that region do.
+    reader: NodeId,
+    readers: u32,
+    /// The waits for loads along the longest path from it to the end of that region.
+    wait: u32,
 }
 
 #[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
-    links: Vec<Link>,
+    pub reads: Vec<Read>,
+    /// Linked lists of an earlier node and the next item.
+    pub orders: Vec<(NodeId, u32)>,
+    pub values: Vec<Value>,
     pub regions: Vec<Region>,
-    /// The nodes as they are now ordered, and the pressure at each place in that order.
+    /// The nodes as they are now ordered, from the bottom up, and the pressure at each.
     pub order: Vec<NodeId>,
     pub profile: Vec<Pressure>,
     /// The most that is live at walls and at the ends of regions, which no order changes.
     pub fixed_peak: Pressure,
     /// The most registers of each bank that one load defines.
     pub widest_results: Pressure,
+    /// Counts the walks over regions.
+    pub walk: u32,
 
-    values: Vec<ValueUse>,
     resources: [Resource; RESOURCES],
-    /// Where each stretch of the current block begins. A wall is a stretch by itself.
-    cuts: Vec<NodeId>,
-    /// The walk during which each value was last found live.
-    seen: Vec<u32>,
-    walk: u32,
+    /// The resources that the current region has touched.
+    touched: u8,
+    /// Counts regions and the ends of blocks, and was `block_stretch` at the end of this block.
+    stretch: u32,
+    block_stretch: u32,
+    live: Pressure,
+}
+
+impl Node {
+    #[inline]
+    pub fn reads(&self) -> Range<usize> {
+        self.first_read as usize..self.end_read as usize
+    }
 }
 
 impl Graph {
     pub fn build(&mut self, function: &Function, liveness: &Liveness) {
         self.nodes.clear();
-        self.links.clear();
+        self.reads.clear();
+        self.orders.clear();
         self.regions.clear();
         self.profile.clear();
         self.values.clear();
-        self.values.resize(function.banks.len(), ValueUse::default());
-        self.seen.clear();
-        // A link that only orders names register 0, even in a function that has none.
-        self.seen.resize(function.banks.len().max(1), 0);
-        (self.walk, self.fixed_peak, self.widest_results) = (0, Pressure::NONE, Pressure::NONE);
+        let unread = Value { producer: NONE, seen: 0, since: 0, reader: NONE, readers: 0, wait: 0 };
+        self.values.resize(function.banks.len(), unread);
+        (self.walk, self.stretch) = (0, 0);
+        (self.fixed_peak, self.widest_results) = (Pressure::NONE, Pressure::NONE);
 
-        for (id, _) in function.blocks.iter().filter(|(_, block)| !block.wave_only) {
-            self.add_nodes(function, id);
-            self.measure_block(function, liveness, id);
+        // What is live through a block with nothing to reorder is also live in one that has.
+        let has_choice = |block: &rgcn_mir::Block| !block.wave_only && block.insts.len() > 1;
+        for (id, _) in function.blocks.iter().rev().filter(|(_, block)| has_choice(block)) {
+            self.add_block(function, liveness, id);
         }
         self.order.clear();
         self.order.extend(0..self.nodes.len() as NodeId);
     }
 
-    #[inline]
-    pub fn links(&self, node: NodeId) -> &[Link] {
-        let node = &self.nodes[node as usize];
-        &self.links[node.first_link as usize..node.end_link as usize]
-    }
-
-    pub fn value_count(&self) -> usize {
-        self.values.len()
-    }
-
-    /// Begins a walk from the bottom of a region, with none of its dying values live.
-    pub fn start_walk(&mut self) {
-        self.walk += 1;
-    }
-
     /// How the pressure changes from after `node` to before it, at this point of the walk.
     #[inline]
-    pub fn change(&self, node: NodeId) -> Pressure {
-        let mut change = Pressure::NONE - self.nodes[node as usize].results;
-        for link in self.links(node) {
-            if self.seen[link.reg.index()] != self.walk {
-                change += link.kind.pressure();
+    pub fn change(&self, node: &Node) -> Pressure {
+        let mut change = Pressure::NONE - node.results;
+        for read in &self.reads[node.reads()] {
+            if self.values[read.reg.index()].seen != self.walk {
+                change += read.pressure();
             }
         }
         change
     }
 
-    /// Takes the walk past `node`.
+    /// The nodes that `node` must follow although it reads nothing of theirs.
     #[inline]
-    pub fn pass(&mut self, node: NodeId) {
-        let node = &self.nodes[node as usize];
-        for link in &self.links[node.first_link as usize..node.end_link as usize] {
-            if link.kind != LinkKind::Order {
-                self.seen[link.reg.index()] = self.walk;
-            }
-        }
+    pub fn ordered_before(&self, node: &Node) -> impl Iterator<Item = NodeId> {
+        let first = self.orders.get(node.first_order as usize);
+        std::iter::successors(first, |&&(_, next)| self.orders.get(next as usize))
+            .map(|&(earlier, _)| earlier)
     }
 
-    fn add_nodes(&mut self, function: &Function, id: BlockId) {
+    fn add_block(&mut self, function: &Function, liveness: &Liveness, id: BlockId) {
+        self.stretch += 1;
+        self.block_stretch = self.stretch;
+        let mut counts = [0; 3];
+        liveness.for_each_live_out(function, id, |reg| {
+            if std::mem::replace(&mut self.values[reg.index()].since, self.stretch) != self.stretch
+            {
+                counts[function.banks[reg] as usize] += 1;
+            }
+        });
+        self.live = Pressure { sgprs: counts[0], vgprs: counts[1] + counts[2] };
+
         let block = &function.blocks[id];
-        self.cuts.clear();
-        let mut start = block.phis().len();
-        let mut follows_wall = true;
-        while start < block.insts.len() {
-            let followers = block.insts[start..]
-                .windows(2)
-                .take_while(|pair| stay_together(&pair[0], &pair[1]));
-            let insts = &block.insts[start..start + 1 + followers.count()];
-            let is_wall = insts.iter().any(|inst| is_wall(function, inst));
-            if is_wall || follows_wall {
-                self.cuts.push(self.nodes.len() as NodeId);
-                for resource in &mut self.resources {
-                    resource.writer = None;
-                    resource.readers.clear();
-                }
+        let (phis, mut end) = (block.phis().len(), block.insts.len());
+        let mut region = self.open_region(id);
+        while end > phis {
+            let mut start = end - 1;
+            let mut conduct = Conduct::of(function, &block.insts[start]);
+            while start > phis && stay_together(&block.insts[start - 1], &block.insts[start]) {
+                start -= 1;
+                conduct = conduct.and(Conduct::of(function, &block.insts[start]));
             }
-            self.add_node(function, start, insts);
-            follows_wall = is_wall;
-            start += insts.len();
+            if conduct.is_wall {
+                region = self.next_region(region);
+            }
+            self.add_node(function, &mut region, start, &block.insts[start..end], conduct);
+            if conduct.is_wall {
+                region = self.next_region(region);
+            }
+            end = start;
         }
-        self.cuts.push(self.nodes.len() as NodeId);
+        self.next_region(region);
+    }
+
+    fn open_region(&mut self, block: BlockId) -> Region {
+        self.stretch += 1;
+        for (bit, resource) in
+            self.resources.iter_mut().enumerate().take_while(|(bit, _)| self.touched >> bit != 0)
+        {
+            if self.touched >> bit & 1 != 0 {
+                resource.writer = None;
+                resource.readers.clear();
+            }
+        }
+        self.touched = 0;
+        let (first, live) = (self.nodes.len() as NodeId, self.live);
+        Region {
+            block,
+            first,
+            end: first,
+            live_out: live,
+            peak: live,
+            issue_cycles: 0,
+            least_wait: 0,
+            has_vector_loads: false,
+            m0_setter: None,
+        }
+    }
+
+    fn next_region(&mut self, mut region: Region) -> Region {
+        region.end = self.nodes.len() as NodeId;
+        match region.nodes().len() {
+            0 => return region,
+            1 => self.fixed_peak = self.fixed_peak.max(region.peak),
+            _ => {
+                self.fixed_peak = self.fixed_peak.max(region.live_out).max(self.live);
+                self.regions.push(region);
+            }
+        }
+        self.open_region(region.block)
     }
 
     #[inline]
-    fn add_node(&mut self, function: &Function, first_inst: usize, insts: &[Inst]) {
+    fn add_node(
+        &mut self,
+        function: &Function,
+        region: &mut Region,
+        first_inst: usize,
+        insts: &[Inst],
+        conduct: Conduct,
+    ) {
         let id = self.nodes.len() as NodeId;
-        let region_start = self.cuts[self.cuts.len() - 1];
-        let first_link = self.links.len() as u32;
-        let (mut cost, mut latency, mut unit, mut depth) = (0, 0, Unit::Alu, 0);
-        let (mut reads, mut writes) = (0, 0);
-        for inst in insts {
-            for &operand in function.uses(inst) {
-                let Some(reg) = operand.as_reg() else {
-                    reads |= resource_of(operand);
-                    continue;
-                };
-                let value = &mut self.values[reg.index()];
-                if value.last_user == id + 1 || value.producer == id + 1 {
-                    continue;
-                }
-                value.last_user = id + 1;
-                let from = if value.producer > region_start { value.producer - 1 } else { OUTSIDE };
-                let kind = if function.banks[reg] == Bank::Scalar {
-                    LinkKind::Sgpr
-                } else {
-                    LinkKind::Vgpr
-                };
-                self.links.push(Link { from, reg, kind, is_last: false });
-                if let Some(producer) = self.nodes.get_mut(from as usize) {
-                    producer.users += 1;
-                    let wait = if producer.unit == Unit::Alu { 0 } else { producer.latency };
-                    depth = depth.max(producer.depth + u32::from(wait));
-                }
-            }
-            for &operand in function.defs(inst) {
-                match operand.as_reg() {
-                    Some(reg) => self.values[reg.index()].producer = id + 1,
-                    None => writes |= resource_of(operand),
-                }
-            }
-
-            let (inst_reads, inst_writes) = resources_of(inst, &function.target);
-            (reads, writes) = (reads | inst_reads, writes | inst_writes);
-            let timing = timing(inst, &function.target);
-            cost = timing.cost.saturating_add(cost);
-            if timing.latency >= latency {
-                (latency, unit) = (timing.latency, timing.unit);
-            }
-        }
-        if reads | writes != 0 {
-            depth = depth.max(self.add_order_links(id, reads, writes));
-        }
-        let is_preamble = writes == M0
-            && insts.len() == 1
-            && insts[0].def_count == 1
-            && self.links[first_link as usize..].iter().all(|link| link.from == OUTSIDE);
-        self.nodes.push(Node {
+        let mut node = Node {
             first_inst: first_inst as u32,
             inst_count: insts.len() as u32,
-            first_link,
-            end_link: self.links.len() as u32,
+            first_read: self.reads.len() as u32,
+            end_read: 0,
+            first_order: NONE,
+            users: 0,
+            // What outlives the region may be read at once.
+            due: conduct.latency.into(),
             results: Pressure::NONE,
             dead_results: Pressure::NONE,
-            users: 0,
-            depth,
-            cost,
-            latency,
-            unit,
-            is_preamble,
-        });
+            cost: conduct.cost,
+            latency: conduct.latency,
+            unit: conduct.unit,
+            slot: None,
+        };
+        let after = self.live;
+        let own_wait = if conduct.unit == Unit::Alu { 0 } else { conduct.latency.into() };
+        let mut wait = own_wait;
+        for inst in insts.iter().rev() {
+            for reg in function.defs(inst).iter().filter_map(|def| def.as_reg()) {
+                wait = wait
+                    .max(own_wait + self.define(reg, function.banks[reg], id, &mut node, region));
+            }
+            self.add_reads(function, function.uses(inst), id, wait, region);
+        }
+        node.end_read = self.reads.len() as u32;
+
+        if insts.len() > 1 {
+            // What a run keeps to itself is not all live at once.
+            node.dead_results = node.dead_results.min(Pressure { sgprs: 2, vgprs: 2 });
+        } else if node.unit != Unit::Alu {
+            self.widest_results = self.widest_results.max(node.results + node.dead_results);
+        }
+        if node.unit != Unit::Alu {
+            region.least_wait = region.least_wait.max(wait);
+            region.has_vector_loads |= node.unit != Unit::ScalarMemory;
+        }
+        if conduct.reads | conduct.writes != 0 {
+            node.users += self.add_orders(id, conduct);
+            if (conduct.reads | conduct.writes) & M0 != 0 {
+                region.m0_setter =
+                    (conduct.writes == M0 && conduct.reads == 0 && insts.len() == 1).then_some(id);
+            }
+        }
+        let during = (after + node.dead_results).max(self.live);
+        region.peak = region.peak.max(during);
+        region.issue_cycles += u32::from(node.cost);
+        self.profile.push(during);
+        self.nodes.push(node);
     }
 
-    /// Returns the greatest depth of what the node must follow.
-    fn add_order_links(&mut self, id: NodeId, reads: u8, writes: u8) -> u32 {
-        let mut depth = 0;
-        let mut follow = |from: NodeId| {
-            let earlier = &mut self.nodes[from as usize];
-            earlier.users += 1;
-            depth = depth.max(earlier.depth);
-            self.links.push(Link { from, reg: Reg::new(0), kind: LinkKind::Order, is_last: false });
-        };
-        for (bit, resource) in self.resources.iter_mut().enumerate() {
-            if (reads | writes) >> bit & 1 == 0 {
+    /// Returns the waits that follow the value.
+    #[inline]
+    fn define(
+        &mut self,
+        reg: Reg,
+        bank: Bank,
+        id: NodeId,
+        node: &mut Node,
+        region: &Region,
+    ) -> u32 {
+        let value = &mut self.values[reg.index()];
+        let size = Pressure::of(bank);
+        if value.since < self.block_stretch {
+            node.dead_results += size;
+            return 0;
+        }
+        self.live -= size;
+        value.producer = id;
+        if value.reader == id {
+            // A run's own value is no dependence of it.
+            value.readers -= 1;
+            let mut own = self
+                .reads
+                .drain(node.first_read as usize..)
+                .collect::<smallvec::SmallVec<[Read; 8]>>();
+            let is_internal = own.iter().any(|read| read.reg == reg && read.is_last);
+            own.retain(|read| read.reg != reg);
+            self.reads.extend(own);
+            if is_internal {
+                node.dead_results += size;
+                return 0;
+            }
+        }
+        node.results += size;
+        if value.reader.wrapping_sub(region.first) > id - region.first {
+            return 0;
+        }
+        node.users += value.readers;
+        value.wait
+    }
+
+    #[inline]
+    fn add_reads(
+        &mut self,
+        function: &Function,
+        uses: &[Operand],
+        id: NodeId,
+        wait: u32,
+        region: &Region,
+    ) {
+        for reg in uses.iter().filter_map(|operand| operand.as_reg()) {
+            let value = &mut self.values[reg.index()];
+            if value.reader == id {
                 continue;
             }
-            resource.writer.into_iter().for_each(&mut follow);
-            if writes >> bit & 1 == 0 {
+            if value.reader.wrapping_sub(region.first) > id - region.first {
+                (value.readers, value.wait) = (0, 0);
+            }
+            (value.reader, value.readers, value.wait) =
+                (id, value.readers + 1, value.wait.max(wait));
+
+            let is_scalar = function.banks[reg] == Bank::Scalar;
+            let is_last = value.since < self.block_stretch;
+            if is_last {
+                value.since = self.stretch;
+                *if is_scalar { &mut self.live.sgprs } else { &mut self.live.vgprs } += 1;
+            }
+            let dies = value.since == self.stretch;
+            self.reads.push(Read {
+                reg,
+                sgprs: u8::from(dies && is_scalar),
+                vgprs: u8::from(dies && !is_scalar),
+                is_last,
+            });
+        }
+    }
+
+    /// Makes the later nodes that clash with this one follow it, and returns how many do.
+    fn add_orders(&mut self, id: NodeId, conduct: Conduct) -> u32 {
+        let before = self.orders.len();
+        let mut precede = |later: NodeId| {
+            let next = std::mem::replace(
+                &mut self.nodes[later as usize].first_order,
+                self.orders.len() as u32,
+            );
+            self.orders.push((id, next));
+        };
+        let mut rest = conduct.reads | conduct.writes;
+        self.touched |= rest;
+        while rest != 0 {
+            let bit = rest.trailing_zeros();
+            rest &= rest - 1;
+            let resource = &mut self.resources[bit as usize];
+            resource.writer.into_iter().for_each(&mut precede);
+            if conduct.writes >> bit & 1 == 0 {
                 resource.readers.push(id);
             } else {
-                resource.readers.drain(..).for_each(&mut follow);
+                resource.readers.drain(..).for_each(&mut precede);
                 resource.writer = Some(id);
             }
         }
-        depth
+        (self.orders.len() - before) as u32
     }
-
-    /// Walks the block backwards to find what dies where, and the pressure in source order.
-    fn measure_block(&mut self, function: &Function, liveness: &Liveness, block: BlockId) {
-        let beyond = NodeId::MAX - block.as_u32();
-        let mut live = Pressure::NONE;
-        liveness.for_each_live_out(function, block, |reg| {
-            if std::mem::replace(&mut self.values[reg.index()].last_user, beyond) != beyond {
-                live += Pressure::of(function.banks[reg]);
-            }
-        });
-
-        self.profile.resize(self.nodes.len(), Pressure::NONE);
-        let insts = &function.blocks[block].insts;
-        for cut in (1..self.cuts.len()).rev() {
-            let (first, end) = (self.cuts[cut - 1], self.cuts[cut]);
-            let mut region = Region { block, first, end, live_out: live, peak: live };
-            for id in (first..end).rev() {
-                let change = self.measure_node(function, insts, id, end);
-                let node = &self.nodes[id as usize];
-                let during = (live + node.dead_results).max(live + change);
-                if node.unit != Unit::Alu && node.inst_count == 1 {
-                    self.widest_results = self.widest_results.max(node.results + node.dead_results);
-                }
-                self.profile[id as usize] = during;
-                region.peak = region.peak.max(during);
-                live += change;
-            }
-            if end - first > 1 {
-                self.fixed_peak = self.fixed_peak.max(region.live_out).max(live);
-                self.regions.push(region);
-            } else {
-                self.fixed_peak = self.fixed_peak.max(region.peak);
-            }
-        }
-    }
-
-    #[inline]
-    fn measure_node(
-        &mut self,
-        function: &Function,
-        insts: &[Inst],
-        id: NodeId,
-        region_end: NodeId,
-    ) -> Pressure {
-        let node = &mut self.nodes[id as usize];
-        for inst in &insts[node.first_inst as usize..][..node.inst_count as usize] {
-            for reg in function.defs(inst).iter().filter_map(|def| def.as_reg()) {
-                let is_read = self.values[reg.index()].last_user > id + 1;
-                *if is_read { &mut node.results } else { &mut node.dead_results } +=
-                    Pressure::of(function.banks[reg]);
-            }
-        }
-        if node.inst_count > 1 {
-            // What a run keeps to itself is not all live at once.
-            node.dead_results = node.dead_results.min(Pressure { sgprs: 2, vgprs: 2 });
-        }
-
-        let mut change = Pressure::NONE - node.results;
-        for link in &mut self.links[node.first_link as usize..node.end_link as usize] {
-            if link.kind == LinkKind::Order {
-                continue;
-            }
-            let last_user = self.values[link.reg.index()].last_user;
-            if last_user > region_end {
-                link.kind = LinkKind::Lasting;
-            } else if last_user == id + 1 {
-                link.is_last = true;
-                change += link.kind.pressure();
-            }
-        }
-        change
-    }
-}
-
-/// Glued instructions do, and so do those of a strict mode, which would each need a switch.
-#[inline]
-fn stay_together(first: &Inst, second: &Inst) -> bool {
-    let is_strict = matches!(second.lanes, Lanes::WholeWave | Lanes::StrictQuad);
-    second.flags.contains(InstFlags::GLUED) || (is_strict && first.lanes == second.lanes)
-}
-
-#[inline]
-fn is_wall(function: &Function, inst: &Inst) -> bool {
-    let writes_state = |def: &Operand| match def.kind() {
-        Kind::Fixed(fixed) => fixed.is_register() && fixed != rgcn_isa::Operand::M0,
-        Kind::Reserved(_) => true,
-        _ => false,
-    };
-    let is_control = match inst.opcode {
-        Opcode::Hardware(op) if op.is_valu() => op.is(Props::WRITES_EXEC),
-        Opcode::Hardware(op) => {
-            op.is(Props::BRANCH | Props::JUMPS | Props::WRITES_EXEC)
-                || function.defs(inst).iter().any(writes_state)
-        }
-        Opcode::Copy | Opcode::Assembly(_) => false,
-        _ => true,
-    };
-    is_control || inst.order.writes.contains(Spaces::STATE)
-}
-
-#[inline]
-fn resource_of(operand: Operand) -> u8 {
-    if operand.same_as(Operand::fixed(rgcn_isa::Operand::M0)) { M0 } else { 0 }
-}
-
-/// What an instruction reads and writes that its operands do not show.
-#[inline]
-fn resources_of(inst: &Inst, target: &Target) -> (u8, u8) {
-    let (mut reads, mut writes) = (inst.order.reads.bits(), inst.order.writes.bits());
-    if let Some(op) = inst.op() {
-        if op.reads_m0(inst.mods, target) {
-            reads |= M0;
-        }
-        if op.is(Props::WRITES_M0) {
-            writes |= M0;
-        }
-    }
-    match inst.lanes {
-        Lanes::Quad | Lanes::QuadOperands => reads |= HELPERS,
-        Lanes::Exact => writes |= HELPERS,
-        _ => {}
-    }
-    (reads, writes)
-}
-
-struct Timing {
-    unit: Unit,
-    cost: u16,
-    latency: u16,
-}
-
-/// Typical cycles for a wave that has its SIMD to itself.
-#[inline]
-fn timing(inst: &Inst, target: &Target) -> Timing {
-    let is_rdna = target.since(rgcn_isa::Generation::Gfx10);
-    let issue = if is_rdna { 1 } else { 4 };
-    let load = |unit, latency| Timing { unit, cost: issue, latency };
-    let vector = |rate: u16| match is_rdna {
-        true => Timing { unit: Unit::Alu, cost: rate * target.mask_dwords() as u16, latency: 4 },
-        false => Timing { unit: Unit::Alu, cost: rate * issue, latency: 0 },
-    };
-    match inst.op() {
-        Some(op) if op.is_valu() => vector(rate(op)),
-        Some(_) if inst.def_count == 0 => load(Unit::Alu, 0),
-        Some(op) if op.is_vmem() => load(Unit::VectorMemory, 320),
-        Some(op) if op.is_smem() => load(Unit::ScalarMemory, 60),
-        Some(op) if !op.is_salu() => load(Unit::Lds, 40),
-        _ => load(Unit::Alu, 0),
-    }
-}
-
-/// How many times as long as an ordinary vector operation this takes.
-#[inline]
-fn rate(op: Op) -> u16 {
-    let is_wide_multiply = matches!(
-        op,
-        Op::VMulLoU32 | Op::VMulHiU32 | Op::VMulHiI32 | Op::VMadU64U32 | Op::VMadI64I32
-    );
-    if op.is(Props::TRANS) || is_wide_multiply { 4 } else { 1 }
 }

@@ -6,173 +6,151 @@
 //! the window were emptied in order, and none may be overtaken by a node that would take more. So
 //! the oldest can always be placed, and the limit is never exceeded.
 
+use cranelift_entity::EntityRef;
 use rgcn_mir::Pressure;
 
-use super::graph::{Graph, LinkKind, NodeId, OUTSIDE, Region, Unit};
+use super::conduct::Unit;
+use super::graph::{Graph, Node, NodeId, Region};
+use super::window::{SLOTS, Slots, Window, members};
 
-/// How many nodes may wait at once.
-const WINDOW: usize = 96;
+/// Closing fewer gaps in the window than this is not worth its time.
+const FEWEST_GAPS: u32 = 10;
 
 /// How many cycles early a load may be placed to share a clause with another.
 const CLAUSE_SLACK: u32 = 48;
 
-/// SGPRs and VGPRs to spare, small so that a window's worth is a few vector operations.
-type Slack = [i16; 2];
-
-#[inline]
-fn narrow(pressure: Pressure) -> Slack {
-    [pressure.sgprs, pressure.vgprs].map(|count| count.clamp(-1000, 1000) as i16)
-}
-
-#[derive(Clone, Copy)]
-struct Progress {
-    /// How many links to it have not been placed.
-    users: u32,
-    /// From when on it can be placed without a stall.
-    due: u32,
-    /// Its index in the starting order.
-    rank: u32,
-}
-
-/// A node in the window whose users have all been placed.
-#[derive(Clone, Copy)]
-struct Ready {
-    id: NodeId,
-    rank: u32,
-    due: u32,
-    depth: u32,
-    unit: Unit,
-}
-
-#[derive(Default)]
-pub struct LatencyPass {
-    progress: Vec<Progress>,
-    /// The greatest depth among the first so many nodes of the starting order.
-    deepest: Vec<u32>,
-    /// The ranks of the waiting nodes, falling, and what each has to spare.
-    window: Vec<u32>,
-    slacks: Vec<Slack>,
-    /// By falling rank.
-    ready: Vec<Ready>,
-    ready_scalar_loads: Vec<Ready>,
-    batch: Vec<Ready>,
-    placed: Vec<NodeId>,
-}
-
 struct Walk<'a> {
-    pass: &'a mut LatencyPass,
     graph: &'a mut Graph,
-    first: NodeId,
+    region: &'a Region,
+    placed: &'a mut Vec<NodeId>,
     limit: Pressure,
     live: Pressure,
     /// Cycles from the end of the region.
     clock: u32,
-    /// How many nodes have not entered the window.
-    outside: usize,
+    /// The index in the starting order of the next node to enter.
+    next: usize,
+    window: Window,
+    /// By unit, the waiting nodes whose users have all been placed, and when each is due.
+    ready: [Slots; 4],
+    dues: [u32; SLOTS],
+    /// No load into VGPRs is due before this.
+    loads_due: u32,
+    /// Those that did not fit, since registers were last freed.
+    refused: Slots,
     /// Whether a node has been refused for want of SGPRs since the last was placed.
     lacks_sgprs: bool,
 }
 
-impl LatencyPass {
-    pub fn run(&mut self, graph: &mut Graph, region: &Region, limit: Pressure) {
-        let range = region.nodes();
-        self.progress.clear();
-        // What outlives the region may be read at once.
-        let start = |node: &super::graph::Node| Progress {
-            users: node.users,
-            due: if node.users == 0 { node.latency.into() } else { 0 },
-            rank: 0,
-        };
-        self.progress.extend(graph.nodes[range.clone()].iter().map(start));
-        self.deepest.clear();
-        self.deepest.push(0);
-        let mut deepest = 0;
-        for (&id, rank) in graph.order[range.clone()].iter().zip(0..) {
-            self.progress[(id - region.first) as usize].rank = rank;
-            deepest = graph.nodes[id as usize].depth.max(deepest);
-            self.deepest.push(deepest);
+/// Lists the region's nodes in `placed`, from the bottom up.
+pub fn schedule(graph: &mut Graph, region: &Region, limit: Pressure, placed: &mut Vec<NodeId>) {
+    placed.clear();
+    graph.walk += 1;
+    let mut walk = Walk {
+        graph,
+        region,
+        placed,
+        limit,
+        live: region.live_out,
+        clock: 0,
+        next: region.first as usize,
+        window: Window::new(),
+        ready: [0; 4],
+        dues: [0; SLOTS],
+        loads_due: u32::MAX,
+        refused: 0,
+        lacks_sgprs: false,
+    };
+    while walk.placed.len() < region.nodes().len() {
+        if !(walk.place_due() || walk.admit_until_one_is_placed()) {
+            walk.stall();
         }
+    }
 
-        self.placed.clear();
-        graph.start_walk();
-        let (first, live, outside) = (region.first, region.live_out, range.len());
-        Walk { pass: self, graph, first, limit, live, clock: 0, outside, lacks_sgprs: false }.run();
-        self.placed.reverse();
-        // Setting `m0` first frees the argument that it is set from, which is often in the way.
-        if let Some(at) = self.placed.iter().position(|&id| graph.nodes[id as usize].is_preamble) {
-            self.placed[..=at].rotate_right(1);
-        }
-        graph.order[range].copy_from_slice(&self.placed);
+    // Setting `m0` first frees the argument that it is set from, which is often in the way.
+    let is_free = |id: &NodeId| {
+        let reads = &graph.reads[graph.nodes[*id as usize].reads()];
+        reads.iter().all(|read| graph.values[read.reg.index()].producer >= region.end)
+    };
+    if let Some(at) = region
+        .m0_setter
+        .filter(is_free)
+        .and_then(|id| placed.iter().rposition(|&other| other == id))
+    {
+        placed[at..].rotate_left(1);
     }
 }
 
 impl Walk<'_> {
-    fn run(mut self) {
-        while self.outside > 0 || !self.pass.window.is_empty() {
-            if !(self.place_due() || self.admit_until_one_is_placed()) {
-                self.stall();
-            }
-        }
+    #[inline]
+    fn node(&self, slot: usize) -> &Node {
+        &self.graph.nodes[self.window.nodes[slot] as usize]
     }
 
-    /// Whether the node is better kept to fill the wait for a load that is still to be met.
     #[inline]
-    fn is_filler(&self, ready: &Ready) -> bool {
-        ready.unit == Unit::Alu && ready.depth < self.pass.deepest[self.outside]
+    fn vector_loads(&self) -> Slots {
+        self.ready[Unit::Lds as usize] | self.ready[Unit::VectorMemory as usize]
     }
 
     /// Places the oldest node that causes no stall, if there is one.
     #[inline]
     fn place_due(&mut self) -> bool {
-        for index in 0..self.pass.ready.len() {
-            let ready = self.pass.ready[index];
-            if ready.due <= self.clock && !self.is_filler(&ready) && self.try_ready(index) {
-                return true;
-            }
+        let mut candidates = self.ready[Unit::Alu as usize];
+        if self.loads_due <= self.clock {
+            self.loads_due =
+                members(self.vector_loads()).map(|slot| self.dues[slot]).min().unwrap_or(u32::MAX);
+            candidates |= self.vector_loads();
         }
-        false
+        members(candidates & !self.refused)
+            .any(|slot| self.dues[slot] <= self.clock && self.try_with_clause(slot))
     }
 
     #[inline]
     fn admit_until_one_is_placed(&mut self) -> bool {
-        while self.outside > 0 && self.pass.window.len() < WINDOW {
-            self.outside -= 1;
-            let index = self.first as usize + self.outside;
-            let id = self.graph.order[index];
-            let progress = self.pass.progress[(id - self.first) as usize];
-            if progress.users == 0 {
-                let ready = self.describe(id, progress);
-                let is_wanted = ready.unit != Unit::ScalarMemory
-                    && ready.due <= self.clock
-                    && !self.is_filler(&ready);
-                if is_wanted && self.try_overtaking(id, self.pass.window.len()) {
-                    return true;
-                }
-                self.list_of(ready.unit).push(ready);
-            }
-            self.pass.window.push(progress.rank);
-            self.pass.slacks.push(narrow(self.limit - self.graph.profile[index]));
-            // Fillers are free to go once the deepest node has been met.
-            if self.pass.deepest[self.outside] < self.pass.deepest[self.outside + 1] {
+        while self.next < self.region.end as usize && (self.window.end < SLOTS || self.compact()) {
+            let (id, pressure) = (self.graph.order[self.next], self.graph.profile[self.next]);
+            self.next += 1;
+            let node = &self.graph.nodes[id as usize];
+            let is_due =
+                node.users == 0 && node.due <= self.clock && node.unit != Unit::ScalarMemory;
+            if is_due && let Some(change) = self.room_for(id, self.window.end) {
+                self.place(id, self.window.end, change);
                 return true;
+            }
+
+            let slot = self.window.push(id, self.limit - pressure);
+            let node = &mut self.graph.nodes[id as usize];
+            node.slot = Some(slot as u8);
+            self.refused = self.refused & !(1 << slot) | Slots::from(is_due) << slot;
+            if node.users == 0 {
+                let (unit, due) = (node.unit, node.due);
+                self.make_ready(slot, unit, due);
             }
         }
         false
     }
 
     #[inline]
-    fn describe(&self, id: NodeId, progress: Progress) -> Ready {
-        let node = &self.graph.nodes[id as usize];
-        Ready { id, rank: progress.rank, due: progress.due, depth: node.depth, unit: node.unit }
+    fn make_ready(&mut self, slot: usize, unit: Unit, due: u32) {
+        self.ready[unit as usize] |= 1 << slot;
+        self.dues[slot % SLOTS] = due;
+        if matches!(unit, Unit::Lds | Unit::VectorMemory) {
+            self.loads_due = self.loads_due.min(due);
+        }
     }
 
-    #[inline]
-    fn list_of(&mut self, unit: Unit) -> &mut Vec<Ready> {
-        if unit == Unit::ScalarMemory {
-            &mut self.pass.ready_scalar_loads
-        } else {
-            &mut self.pass.ready
+    fn compact(&mut self) -> bool {
+        if self.window.waiting.count_zeros() < FEWEST_GAPS {
+            return false;
         }
+        let was_ready = self.ready.iter().fold(0, |all, ready| all | ready);
+        (self.ready, self.refused) = ([0; 4], 0);
+        self.window.compact(|id, old, new| {
+            let node = &mut self.graph.nodes[id as usize];
+            node.slot = Some(new as u8);
+            self.ready[node.unit as usize] |= (was_ready >> old & 1) << new;
+            self.dues[new] = self.dues[old];
+        });
+        true
     }
 
     /// Places whatever stalls least, since nothing else can be done.
@@ -180,152 +158,140 @@ impl Walk<'_> {
         if std::mem::take(&mut self.lacks_sgprs) && self.place_scalar_loads(true) {
             return;
         }
-        let mut tried = 0u128;
-        loop {
-            let untried =
-                self.pass.ready.iter().enumerate().filter(|(index, _)| tried >> index & 1 == 0);
-            let soonest = untried
-                .min_by_key(|(_, ready)| (ready.unit != Unit::Alu, ready.due.max(self.clock)));
-            let Some((index, _)) = soonest else { break };
-            if self.try_ready(index) {
-                return;
+        for candidates in [self.ready[Unit::Alu as usize], self.vector_loads()] {
+            while let Some(slot) =
+                members(candidates & !self.refused).min_by_key(|&slot| self.dues[slot])
+            {
+                if self.try_with_clause(slot) {
+                    return;
+                }
             }
-            tried |= 1 << index;
         }
-        let is_forced = self.outside > 0 || !self.pass.ready.is_empty();
-        let has_placed = self.place_scalar_loads(is_forced)
-            || self.try_scalar_load(self.pass.ready_scalar_loads[0]);
+        let is_forced =
+            self.next < self.region.end as usize || self.refused & self.window.waiting != 0;
+        let oldest = self.window.waiting.trailing_zeros() as usize;
+        let has_placed = self.place_scalar_loads(is_forced) || self.try_waiting(oldest);
         assert!(has_placed, "the oldest waiting node can always be placed");
     }
 
     /// Scalar loads return in any order, so reading one waits for all. They go in batches, as far
     /// up as the SGPRs allow: those that have had their time, or else those that others feed.
     fn place_scalar_loads(&mut self, is_forced: bool) -> bool {
-        let loads = &self.pass.ready_scalar_loads;
-        let some_are_due = is_forced && loads.iter().any(|load| load.due <= self.clock);
-        let deepest = loads.iter().map(|load| load.depth).max().unwrap_or(0);
-        let (clock, before) = (self.clock, self.pass.placed.len());
-        let is_chosen = |load: &Ready| {
-            if some_are_due { load.due <= clock } else { is_forced || load.depth == deepest }
+        let loads = self.ready[Unit::ScalarMemory as usize];
+        let is_fed = |slot: usize| {
+            self.graph.reads[self.node(slot).reads()].iter().any(|read| {
+                let producer = self.graph.values[read.reg.index()].producer;
+                producer < self.region.end
+                    && self.graph.nodes[producer as usize].unit == Unit::ScalarMemory
+            })
         };
-        // A load that these make ready belongs to the next batch.
-        let mut batch = std::mem::take(&mut self.pass.batch);
-        batch.extend(self.pass.ready_scalar_loads.iter().copied().filter(is_chosen));
-        for load in batch.drain(..) {
-            self.try_scalar_load(load);
+        let is_first =
+            |&slot: &usize| if is_forced { self.dues[slot] <= self.clock } else { is_fed(slot) };
+        let first = members(loads).filter(is_first).fold(0, |set: Slots, slot| set | 1 << slot);
+        let before = self.placed.len();
+        for slot in members(if first != 0 { first } else { loads }) {
+            self.try_waiting(slot);
         }
-        self.pass.batch = batch;
-        self.pass.placed.len() > before
+        self.placed.len() > before
     }
 
-    fn try_scalar_load(&mut self, load: Ready) -> bool {
-        let Some((place, change)) = self.room_for(load) else { return false };
-        self.pass.ready_scalar_loads.retain(|other| other.id != load.id);
-        self.place_waiting(load, place, change);
-        true
-    }
-
+    /// With a load go the others of its unit that are nearly due, those needed last first.
     #[inline]
-    fn try_ready(&mut self, index: usize) -> bool {
-        let ready = self.pass.ready[index];
-        let Some((place, change)) = self.room_for(ready) else { return false };
-        self.pass.ready.remove(index);
-        self.place_waiting(ready, place, change);
-        if ready.unit != Unit::Alu {
-            self.extend_clause(ready.unit);
+    fn try_with_clause(&mut self, slot: usize) -> bool {
+        let unit = self.node(slot).unit;
+        let is_placed = self.try_waiting(slot);
+        if is_placed && unit != Unit::Alu {
+            self.extend_clause(unit);
         }
-        true
+        is_placed
     }
 
-    /// Places the other loads of a unit that are nearly due, those needed last first.
     fn extend_clause(&mut self, unit: Unit) {
         let horizon =
             self.clock + if unit == Unit::VectorMemory { CLAUSE_SLACK } else { CLAUSE_SLACK / 4 };
-        loop {
-            let loads = self
-                .pass
-                .ready
-                .iter()
-                .enumerate()
-                .filter(|(_, load)| load.unit == unit && load.due <= horizon);
-            let Some((index, &load)) = loads.min_by_key(|(_, load)| load.due) else { return };
-            let Some((place, change)) = self.room_for(load) else { return };
-            self.pass.ready.remove(index);
-            self.place_waiting(load, place, change);
+        while let Some(slot) =
+            members(self.ready[unit as usize]).min_by_key(|&slot| self.dues[slot])
+            && self.dues[slot] <= horizon
+            && self.try_waiting(slot)
+        {}
+    }
+
+    fn try_waiting(&mut self, slot: usize) -> bool {
+        let id = self.window.nodes[slot];
+        let Some(change) = self.room_for(id, slot) else {
+            self.refused |= 1 << slot;
+            return false;
+        };
+        if !self.window.has_older(slot) {
+            self.refused = 0;
         }
+        self.window.remove(slot);
+        self.ready[self.node(slot).unit as usize] &= !(1 << slot);
+        self.clock = self.clock.max(self.dues[slot]);
+        self.place(id, slot, change);
+        true
     }
 
-    /// Its place in the window and its effect on the pressure, if it may overtake those before it.
-    #[inline]
-    fn room_for(&mut self, ready: Ready) -> Option<(usize, Pressure)> {
-        let place = self.pass.window.partition_point(|&rank| rank > ready.rank);
-        let change = self.graph.change(ready.id);
-        self.may_overtake(ready.id, place, change).then_some((place, change))
-    }
-
-    #[inline]
-    fn place_waiting(&mut self, ready: Ready, place: usize, change: Pressure) {
-        self.pass.window.remove(place);
-        self.pass.slacks.remove(place);
-        self.clock = self.clock.max(ready.due);
-        self.place(ready.id, place, change);
-    }
-
-    #[inline]
-    fn try_overtaking(&mut self, id: NodeId, overtaken: usize) -> bool {
-        let change = self.graph.change(id);
-        let may = self.may_overtake(id, overtaken, change);
-        if may {
-            self.place(id, overtaken, change);
+    /// The node's effect on the pressure, if it may overtake those before `slot`.
+    #[inline(always)]
+    fn room_for(&mut self, id: NodeId, slot: usize) -> Option<Pressure> {
+        let node = &self.graph.nodes[id as usize];
+        let change = self.graph.change(node);
+        if !self.window.has_older(slot) {
+            return Some(change);
         }
-        may
-    }
-
-    #[inline]
-    fn may_overtake(&mut self, id: NodeId, overtaken: usize, change: Pressure) -> bool {
-        let during = change.max(self.graph.nodes[id as usize].dead_results);
-        if overtaken == 0 || during.is_within(Pressure::NONE) {
-            return true;
-        }
-        let least = |least: Slack, slack: &Slack| [least[0].min(slack[0]), least[1].min(slack[1])];
-        let [sgprs, vgprs] =
-            self.pass.slacks[..overtaken].iter().fold([i16::MAX; 2], least).map(i32::from);
-        let room = (self.limit - self.live).max(Pressure::NONE);
-        let has_sgprs = change.sgprs <= sgprs.max(0) && during.sgprs <= room.sgprs;
+        let during = change.max(node.dead_results);
+        let fits = |bank, change, during, room| {
+            during <= 0 || (during <= room && self.window.can_spare(slot, bank, change))
+        };
+        let room = self.limit - self.live;
+        let has_sgprs = fits(0, change.sgprs, during.sgprs, room.sgprs);
+        let has_room = has_sgprs && fits(1, change.vgprs, during.vgprs, room.vgprs);
         self.lacks_sgprs |= !has_sgprs;
-        has_sgprs && change.vgprs <= vgprs.max(0) && during.vgprs <= room.vgprs
+        has_room.then_some(change)
     }
 
-    #[inline]
-    fn place(&mut self, id: NodeId, overtaken: usize, change: Pressure) {
-        if change != Pressure::NONE {
-            let [sgprs, vgprs] = narrow(change);
-            for slack in &mut self.pass.slacks[..overtaken] {
-                *slack = [slack[0].saturating_sub(sgprs), slack[1].saturating_sub(vgprs)];
-            }
-            self.live += change;
+    #[inline(always)]
+    fn place(&mut self, id: NodeId, slot: usize, change: Pressure) {
+        if self.window.has_older(slot) {
+            self.window.charge(slot, 0, change.sgprs);
+            self.window.charge(slot, 1, change.vgprs);
         }
-        self.lacks_sgprs = false;
-        self.pass.placed.push(id);
-        self.graph.pass(id);
-        self.clock += u32::from(self.graph.nodes[id as usize].cost);
+        if change.sgprs < 0 || change.vgprs < 0 {
+            (self.refused, self.lacks_sgprs) = (0, false);
+        }
+        self.live += change;
+        self.placed.push(id);
 
-        for index in 0..self.graph.links(id).len() {
-            let link = self.graph.links(id)[index];
-            if link.from == OUTSIDE {
-                continue;
+        let node = &self.graph.nodes[id as usize];
+        let (reads, mut order) = (node.reads(), node.first_order);
+        self.clock += u32::from(node.cost);
+        for index in reads {
+            let value = &mut self.graph.values[self.graph.reads[index].reg.index()];
+            value.seen = self.graph.walk;
+            let producer = value.producer;
+            if producer < self.region.end {
+                self.release(producer, true);
             }
-            let progress = &mut self.pass.progress[(link.from - self.first) as usize];
-            progress.users -= 1;
-            if link.kind != LinkKind::Order {
-                progress.due = self.clock + u32::from(self.graph.nodes[link.from as usize].latency);
-            }
-            if progress.users == 0 && progress.rank as usize >= self.outside {
-                let ready =
-                    self.describe(link.from, self.pass.progress[(link.from - self.first) as usize]);
-                let list = self.list_of(ready.unit);
-                list.insert(list.partition_point(|other| other.rank > ready.rank), ready);
-            }
+        }
+        while let Some(&(earlier, next)) = self.graph.orders.get(order as usize) {
+            self.release(earlier, false);
+            order = next;
+        }
+    }
+
+    #[inline(always)]
+    fn release(&mut self, id: NodeId, is_read: bool) {
+        let node = &mut self.graph.nodes[id as usize];
+        node.users -= 1;
+        if is_read {
+            node.due = self.clock + u32::from(node.latency);
+        }
+        if node.users == 0
+            && let Some(slot) = node.slot
+        {
+            let (unit, due) = (node.unit, node.due);
+            self.make_ready(slot.into(), unit, due);
         }
     }
 }

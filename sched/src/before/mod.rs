@@ -5,15 +5,16 @@
 //! registers the function gets; and every region then spends what it has to spare on hiding
 //! latency.
 
+mod conduct;
 mod graph;
 mod latency;
 mod occupancy;
 mod pressure;
+mod window;
 
 use rgcn_mir::{Function, Inst, Liveness, Pressure};
 
-use graph::{Graph, Region};
-use latency::LatencyPass;
+use graph::{Graph, NodeId, Region};
 use pressure::PressurePass;
 
 /// Keeps its buffers from one function to the next.
@@ -22,7 +23,7 @@ pub struct Scheduler {
     graph: Graph,
     pressure: PressurePass,
     allowance: occupancy::Allowance,
-    latency: LatencyPass,
+    placed: Vec<NodeId>,
     by_peak: Vec<usize>,
     insts: Vec<Inst>,
 }
@@ -34,13 +35,14 @@ impl Scheduler {
         let limit = self.allowance.choose(function, &self.graph, needed);
         for index in 0..self.graph.regions.len() {
             let region = self.graph.regions[index];
-            self.latency.run(&mut self.graph, &region, limit);
+            latency::schedule(&mut self.graph, &region, limit, &mut self.placed);
             self.write_back(function, &region);
         }
     }
 
     /// Works on the worst regions until the rest no longer matter, and returns the new peak.
     fn lower_pressure(&mut self, function: &Function) -> Pressure {
+        self.pressure.reset();
         let regions = &self.graph.regions;
         self.by_peak.clear();
         self.by_peak.extend(0..regions.len());
@@ -48,27 +50,38 @@ impl Scheduler {
             .sort_unstable_by_key(|&index| (std::cmp::Reverse(regions[index].peak.vgprs), index));
 
         let mut needed = self.graph.fixed_peak;
+        let mut free = occupancy::free_of_charge(function, needed);
         for &index in &self.by_peak {
             let region = self.graph.regions[index];
-            let mut peak = region.peak;
-            if !peak.is_within(occupancy::free_of_charge(function, needed)) {
-                peak = self.pressure.run(&mut self.graph, &region);
+            if region.peak.is_within(free) {
+                needed = needed.max(region.peak);
+            } else {
+                needed = needed.max(self.pressure.run(&mut self.graph, &region));
+                free = occupancy::free_of_charge(function, needed);
             }
-            needed = needed.max(peak);
         }
         needed
     }
 
     fn write_back(&mut self, function: &mut Function, region: &Region) {
-        let order = &self.graph.order[region.nodes()];
-        let insts = &mut function.blocks[region.block].insts;
+        if self.placed.is_sorted() {
+            return;
+        }
+        let nodes = &self.graph.nodes[region.nodes()];
+        let (first, last) = (nodes[nodes.len() - 1].first_inst, &nodes[0]);
+        let insts = &mut function.blocks[region.block].insts
+            [first as usize..(last.first_inst + last.inst_count) as usize];
         self.insts.clear();
-        for node in order.iter().map(|&node| &self.graph.nodes[node as usize]) {
-            for index in node.first_inst..node.first_inst + node.inst_count {
-                self.insts.push(insts[index as usize]);
+        self.insts.extend_from_slice(insts);
+
+        let mut end = insts.len();
+        for node in self.placed.iter().map(|&id| &self.graph.nodes[id as usize]) {
+            let run = &self.insts[(node.first_inst - first) as usize..][..node.inst_count as usize];
+            end -= run.len();
+            match run {
+                [only] => insts[end] = *only,
+                _ => insts[end..][..run.len()].copy_from_slice(run),
             }
         }
-        let first = self.graph.nodes[region.first as usize].first_inst as usize;
-        insts[first..first + self.insts.len()].copy_from_slice(&self.insts);
     }
 }

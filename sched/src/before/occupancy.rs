@@ -5,7 +5,8 @@
 
 use rgcn_mir::{Function, Pressure};
 
-use super::graph::{Graph, Region, Unit};
+use super::conduct::Unit;
+use super::graph::{Graph, Region};
 
 /// SGPRs that alignment, copies and reserved masks are likely to take.
 const SGPR_MARGIN: i32 = 8;
@@ -56,23 +57,20 @@ struct Workload {
 
 impl Workload {
     fn of(function: &Function, graph: &Graph, region: &Region) -> Self {
-        let (mut issue_cycles, mut least_wait, mut register_cycles, mut base) = (0, 0, 0.0, 0.0);
-        for (&id, pressure) in
-            graph.order[region.nodes()].iter().zip(&graph.profile[region.nodes()])
-        {
+        let (mut register_cycles, mut base) = (0.0, 0.0);
+        let places = if region.has_vector_loads { region.nodes() } else { 0..0 };
+        for (&id, pressure) in graph.order[places.clone()].iter().zip(&graph.profile[places]) {
             let node = &graph.nodes[id as usize];
-            issue_cycles += u32::from(node.cost);
             if matches!(node.unit, Unit::VectorMemory | Unit::Lds) {
                 let weight = f32::from(node.latency) * node.results.vgprs as f32;
-                least_wait = least_wait.max(node.depth + u32::from(node.latency));
                 register_cycles += weight;
                 base += weight * (pressure.vgprs - node.results.vgprs) as f32;
             }
         }
         Self {
             trips: (1 << (3 * function.blocks[region.block].loop_depth.min(3))) as f32,
-            issue_cycles: issue_cycles as f32,
-            least_wait: least_wait as f32,
+            issue_cycles: region.issue_cycles as f32,
+            least_wait: region.least_wait as f32,
             register_cycles,
             base: base / register_cycles.max(1.0),
         }
@@ -124,7 +122,8 @@ impl Allowance {
                 / (waves(function, vgprs) as f32).powf(PRICE_OF_WAVES)
         };
         let least = round_up(function, needed);
-        let most = (least + MOST_EXTRA_VGPRS).min(function.limits.vgprs.into());
+        let extra = if self.workloads.is_empty() { 0 } else { MOST_EXTRA_VGPRS };
+        let most = (least + extra).min(function.limits.vgprs.into());
         let counts = (least..=most).step_by(function.target.vgpr_step() as usize);
         counts
             .map(|vgprs| (price(vgprs), vgprs))

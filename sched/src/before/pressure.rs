@@ -6,16 +6,18 @@
 use cranelift_entity::EntityRef;
 use rgcn_mir::{Buckets, Pressure};
 
-use super::graph::{Graph, LinkKind, NodeId, OUTSIDE, Region};
+use super::graph::{Graph, NodeId, Region};
 
 #[derive(Default)]
 pub struct PressurePass {
-    /// For each node of the region, the one that it will come directly after, counted from 1.
+    /// For each node in source order, the one that it will come directly after, counted from 1.
     anchors: Vec<(u32, NodeId)>,
-    /// For each value, the latest anchor of the nodes that have read it, as a node's number.
-    last_readers: Vec<NodeId>,
+    /// For each value, the latest anchor of the nodes that have read it, counted on from the
+    /// regions before so that it needs no clearing.
+    last_readers: Vec<u32>,
+    anchors_before: u32,
     risen: Buckets<NodeId>,
-    /// How many links to each node have not been placed.
+    /// How many reads and orders lead to each node from those that have not been placed.
     users: Vec<u32>,
     candidates: Vec<NodeId>,
     order: Vec<NodeId>,
@@ -31,6 +33,11 @@ fn is_no_worse(change: Pressure) -> bool {
 }
 
 impl PressurePass {
+    pub fn reset(&mut self) {
+        self.last_readers.clear();
+        self.anchors_before = 0;
+    }
+
     /// Reorders a region that is still in source order, if that helps, and returns its peak.
     pub fn run(&mut self, graph: &mut Graph, region: &Region) -> Pressure {
         self.raise(graph, region);
@@ -38,8 +45,6 @@ impl PressurePass {
         if (peak.vgprs, peak.sgprs) >= (region.peak.vgprs, region.peak.sgprs) {
             return region.peak;
         }
-        self.order.reverse();
-        self.profile.reverse();
         graph.order[region.nodes()].copy_from_slice(&self.order);
         graph.profile[region.nodes()].copy_from_slice(&self.profile);
         peak
@@ -47,35 +52,35 @@ impl PressurePass {
 
     fn raise(&mut self, graph: &Graph, region: &Region) {
         self.anchors.clear();
-        self.last_readers.resize(graph.value_count(), 0);
-        for id in region.nodes() {
-            for link in graph.links(id as NodeId) {
-                self.last_readers[link.reg.index()] = 0;
-            }
-        }
-
-        for (id, own) in (region.first..).zip(1..=region.nodes().len() as u32) {
-            let mut change = graph.nodes[id as usize].results;
-            let mut earliest = 0;
-            for link in graph.links(id) {
-                if link.from != OUTSIDE {
-                    earliest = earliest.max(self.anchors[(link.from - region.first) as usize].0);
+        self.last_readers.resize(graph.values.len(), 0);
+        for (id, own) in (region.first..region.end).rev().zip(1..) {
+            let node = &graph.nodes[id as usize];
+            let anchor_of = |earlier: NodeId| self.anchors[(region.end - 1 - earlier) as usize].0;
+            let mut earliest = graph.ordered_before(node).map(anchor_of).max().unwrap_or(0);
+            let mut change = node.results;
+            for read in &graph.reads[node.reads()] {
+                let producer = graph.values[read.reg.index()].producer;
+                if producer < region.end {
+                    earliest = earliest.max(anchor_of(producer));
                 }
-                if link.is_last {
-                    change -= link.kind.pressure();
-                    earliest = earliest.max(self.last_readers[link.reg.index()]);
+                if read.is_last {
+                    change -= read.pressure();
+                    earliest = earliest.max(
+                        self.last_readers[read.reg.index()].saturating_sub(self.anchors_before),
+                    );
                 }
             }
             // A store that frees nothing has nothing to gain.
-            let gains = is_no_worse(change)
-                && (change != Pressure::NONE || graph.nodes[id as usize].results != Pressure::NONE);
+            let gains =
+                is_no_worse(change) && (change != Pressure::NONE || node.results != Pressure::NONE);
             let anchor = if gains { earliest } else { own };
             self.anchors.push((anchor, id));
-            for link in graph.links(id).iter().filter(|link| link.kind != LinkKind::Order) {
-                let latest = &mut self.last_readers[link.reg.index()];
-                *latest = anchor.max(*latest);
+            for read in &graph.reads[node.reads()] {
+                let latest = &mut self.last_readers[read.reg.index()];
+                *latest = (self.anchors_before + anchor).max(*latest);
             }
         }
+        self.anchors_before += self.anchors.len() as u32;
         self.risen.fill(self.anchors.len() + 1, &self.anchors);
     }
 
@@ -85,7 +90,7 @@ impl PressurePass {
         self.users.extend(graph.nodes[region.nodes()].iter().map(|node| node.users));
         self.order.clear();
         self.profile.clear();
-        graph.start_walk();
+        graph.walk += 1;
 
         let (mut live, mut peak) = (region.live_out, region.live_out);
         for &next in self.risen.items().iter().rev() {
@@ -94,26 +99,35 @@ impl PressurePass {
             }
             self.candidates.push(next);
             while let Some(id) = self.candidates.pop() {
-                let change = graph.change(id);
+                let node = &graph.nodes[id as usize];
+                let change = graph.change(node);
                 if id != next && !is_no_worse(change) {
                     continue;
                 }
-                let during = (live + graph.nodes[id as usize].dead_results).max(live + change);
+                let during = (live + node.dead_results).max(live + change);
                 (live, peak) = (live + change, peak.max(during));
                 self.order.push(id);
                 self.profile.push(during);
                 self.users[(id - region.first) as usize] = PLACED;
-                graph.pass(id);
 
                 let start = self.candidates.len();
-                for link in graph.links(id).iter().filter(|link| link.from != OUTSIDE) {
-                    let users = &mut self.users[(link.from - region.first) as usize];
+                let mut release = |earlier: NodeId| {
+                    let Some(users) = self.users.get_mut((earlier - region.first) as usize) else {
+                        return;
+                    };
                     *users -= 1;
                     if *users == 0 {
-                        self.candidates.push(link.from);
+                        self.candidates.push(earlier);
                     }
+                };
+                graph.ordered_before(node).for_each(&mut release);
+                for read in &graph.reads[node.reads()] {
+                    let value = &mut graph.values[read.reg.index()];
+                    value.seen = graph.walk;
+                    release(value.producer);
                 }
-                self.candidates[start..].sort_unstable();
+                // Source order breaks ties.
+                self.candidates[start..].sort_unstable_by_key(|&id| std::cmp::Reverse(id));
             }
         }
         peak

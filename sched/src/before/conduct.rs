@@ -1,0 +1,124 @@
+//! What the scheduler needs to know of an instruction besides its registers.
+
+use rgcn_isa::{self as isa, Generation, Op, Props, Target};
+use rgcn_mir::{Function, Inst, InstFlags, Kind, Lanes, Opcode, Operand, Spaces};
+
+/// What an instruction waits in before its results can be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Alu,
+    ScalarMemory,
+    Lds,
+    VectorMemory,
+}
+
+/// What orders instructions besides their registers: [`Spaces`], and these.
+pub const M0: u8 = 1 << 5;
+/// Helper lanes stay on until the last instruction that needs them, so a store that moved above
+/// one would need a switch of its own.
+const HELPERS: u8 = 1 << 6;
+pub const RESOURCES: usize = 7;
+
+/// Times are typical cycles for a wave that has its SIMD to itself.
+#[derive(Clone, Copy)]
+pub struct Conduct {
+    pub cost: u16,
+    pub latency: u16,
+    pub unit: Unit,
+    /// The resources that it reads and writes.
+    pub reads: u8,
+    pub writes: u8,
+    /// Whether nothing may cross it.
+    pub is_wall: bool,
+}
+
+impl Conduct {
+    #[inline]
+    pub fn of(function: &Function, inst: &Inst) -> Self {
+        let target = &function.target;
+        let mut conduct = Self {
+            cost: if target.since(Generation::Gfx10) { 1 } else { 4 },
+            latency: 0,
+            unit: Unit::Alu,
+            reads: inst.order.reads.bits(),
+            writes: inst.order.writes.bits(),
+            is_wall: inst.order.writes.contains(Spaces::STATE),
+        };
+        match inst.lanes {
+            Lanes::Quad | Lanes::QuadOperands => conduct.reads |= HELPERS,
+            Lanes::Exact => conduct.writes |= HELPERS,
+            _ => {}
+        }
+        match inst.opcode {
+            Opcode::Hardware(op) if op.is_valu() => conduct.add_vector_alu(op, target),
+            Opcode::Hardware(op) => conduct.add_other(op, inst, function),
+            Opcode::Copy => {}
+            Opcode::Assembly(_) => conduct.writes |= M0,
+            _ => conduct.is_wall = true,
+        }
+        let names_m0 = |operand: &Operand| operand.same_as(Operand::fixed(isa::Operand::M0));
+        if inst.op().is_none_or(|op| !op.is_valu() || op.is(Props::IGNORES_EXEC))
+            && function.uses(inst).iter().any(names_m0)
+        {
+            conduct.reads |= M0;
+        }
+        conduct
+    }
+
+    #[inline]
+    fn add_vector_alu(&mut self, op: Op, target: &Target) {
+        let is_wide_multiply = matches!(
+            op,
+            Op::VMulLoU32 | Op::VMulHiU32 | Op::VMulHiI32 | Op::VMadU64U32 | Op::VMadI64I32
+        );
+        if target.since(Generation::Gfx10) {
+            (self.cost, self.latency) = (target.mask_dwords() as u16, 4);
+        }
+        if op.is(Props::TRANS) || is_wide_multiply {
+            self.cost *= 4;
+        }
+        if op.is(Props::READS_M0) {
+            self.reads |= M0;
+        }
+        self.is_wall |= op.is(Props::WRITES_EXEC);
+    }
+
+    fn add_other(&mut self, op: Op, inst: &Inst, function: &Function) {
+        self.is_wall |= op.is(Props::BRANCH | Props::JUMPS | Props::WRITES_EXEC);
+        if op.reads_m0(inst.mods, &function.target) {
+            self.reads |= M0;
+        }
+        if op.is(Props::WRITES_M0) {
+            self.writes |= M0;
+        }
+        match function.defs(inst).first().map(|def| def.kind()) {
+            None => {}
+            Some(Kind::Fixed(isa::Operand::M0)) => self.writes |= M0,
+            Some(Kind::Fixed(fixed)) => self.is_wall |= fixed.is_register(),
+            Some(Kind::Reserved(_)) => self.is_wall = true,
+            Some(_) if op.is_salu() => {}
+            Some(_) if op.is_vmem() => (self.unit, self.latency) = (Unit::VectorMemory, 320),
+            Some(_) if op.is_smem() => (self.unit, self.latency) = (Unit::ScalarMemory, 60),
+            Some(_) => (self.unit, self.latency) = (Unit::Lds, 40),
+        }
+    }
+
+    /// The conduct of two instructions that stay together.
+    pub fn and(self, other: Self) -> Self {
+        let slower = if self.latency >= other.latency { self } else { other };
+        Self {
+            cost: self.cost.saturating_add(other.cost),
+            reads: self.reads | other.reads,
+            writes: self.writes | other.writes,
+            is_wall: self.is_wall || other.is_wall,
+            ..slower
+        }
+    }
+}
+
+/// Glued instructions do, and so do those of a strict mode, which would each need a switch.
+#[inline]
+pub fn stay_together(first: &Inst, second: &Inst) -> bool {
+    let is_strict = matches!(second.lanes, Lanes::WholeWave | Lanes::StrictQuad);
+    second.flags.contains(InstFlags::GLUED) || (is_strict && first.lanes == second.lanes)
+}
