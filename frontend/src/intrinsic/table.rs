@@ -316,6 +316,13 @@ intrinsics! {
     DsSwizzle = "amdgcn.ds.swizzle", LANES, (I32, Imm) -> I32;
     DsPermute = "amdgcn.ds.permute", LANES, (I32, I32) -> I32;
     DsBPermute = "amdgcn.ds.bpermute", LANES, (I32, I32) -> I32;
+    WaveReduceSMin = "amdgcn.wave.reduce.min", LANES, (Same, Imm) -> I32OrI64;
+    WaveReduceSMax = "amdgcn.wave.reduce.max", LANES, (Same, Imm) -> I32OrI64;
+    WaveReduceAdd = "amdgcn.wave.reduce.add", LANES, (Same, Imm) -> I32OrI64;
+    WaveReduceSub = "amdgcn.wave.reduce.sub", LANES, (Same, Imm) -> I32OrI64;
+    WaveReduceAnd = "amdgcn.wave.reduce.and", LANES, (Same, Imm) -> I32OrI64;
+    WaveReduceOr = "amdgcn.wave.reduce.or", LANES, (Same, Imm) -> I32OrI64;
+    WaveReduceXor = "amdgcn.wave.reduce.xor", LANES, (Same, Imm) -> I32OrI64;
     WaveReduceUMin = "amdgcn.wave.reduce.umin", LANES, (Same, Imm) -> I32OrI64;
     WaveReduceUMax = "amdgcn.wave.reduce.umax", LANES, (Same, Imm) -> I32OrI64;
 

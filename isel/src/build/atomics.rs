@@ -3,8 +3,9 @@
 use rgcn_frontend::{self as ir, AddressSpace, AtomicOp, Type, Value};
 use rgcn_isa::{Access, Condition, Generation, Op, Target};
 
+use super::memory::Pointer;
 use super::{Builder, Result};
-use crate::dag::{Kind, Space};
+use crate::dag::{Kind, NodeId, Space};
 use crate::expand::Width;
 use crate::select::family;
 
@@ -88,6 +89,17 @@ pub fn has_atomic(
 }
 
 impl Builder<'_> {
+    pub(super) fn push_atomic(&mut self, pointer: Pointer, data: NodeId, dwords: u8) -> NodeId {
+        let (pointer, space) = (self.fold_offset(pointer), pointer.access.space);
+        if space != Space::Lds {
+            self.note_clobber((space == Space::Global).then_some(pointer.base));
+        }
+        let epoch = self.history.note_barrier(space.spaces());
+        let kind = Kind::Atomic(self.push_access(pointer, 4 * u32::from(dwords), epoch));
+        let offset = self.indexed_offset(pointer);
+        self.dag.push_effect(kind, dwords, &[pointer.base, offset, data])
+    }
+
     pub(super) fn atomic(&mut self, value: Value, op: AtomicOp, access: ir::Access) -> Result {
         let mut pointer = self.pointer(value, access)?;
         let (space, ty) = (pointer.access.space, self.operand_type(value, 1));
@@ -101,7 +113,6 @@ impl Builder<'_> {
             ));
         }
         pointer.access.cache = self.scope_bits(access.scope);
-        let pointer = self.fold_offset(pointer);
 
         let first = self.packed_operand(value, 1)?;
         let data = match op {
@@ -112,13 +123,7 @@ impl Builder<'_> {
             _ => first,
         };
         self.before_access(access, space, true);
-        if space != Space::Lds {
-            self.note_clobber((space == Space::Global).then_some(pointer.base));
-        }
-        let epoch = self.history.note_barrier(space.spaces());
-        let kind = Kind::Atomic(self.push_access(pointer, bits / 8, epoch));
-        let old =
-            self.dag.push_effect(kind, (bits / 32) as u8, &[pointer.base, pointer.offset, data]);
+        let old = self.push_atomic(pointer, data, (bits / 32) as u8);
         self.after_access(value, access, space);
 
         if op != AtomicOp::CmpSwap {

@@ -69,6 +69,9 @@ impl Builder<'_> {
         let swizzle_bit = if self.target.since(Generation::Gfx12) { 6 } else { 3 };
         let is_linear = policy >> swizzle_bit & 1 == 0;
         match buffer.op {
+            BufferOp::Load if self.types.is_aggregate(self.function.ty(value)) => {
+                self.load_with_status(value, site)
+            }
             BufferOp::Atomic(op) => self.buffer_atomic(value, op, site),
             BufferOp::Load | BufferOp::AtomicLoad | BufferOp::Store if is_linear => {
                 self.linear_access(value, site, is_load, None)
@@ -112,6 +115,17 @@ impl Builder<'_> {
             .then_some(format)
     }
 
+    fn buffer_pointer(&mut self, site: Site) -> Pointer {
+        let base = self.dag.join(&[site.descriptor, site.scalar_offset]);
+        let mut pointer = Pointer {
+            offset: site.offset,
+            index: site.index,
+            ..Pointer::new(Space::Buffer, base, 4)
+        };
+        (pointer.access.cache, pointer.access.volatile) = (site.mods.cache, site.is_volatile);
+        pointer
+    }
+
     /// An access at a byte offset, which can be merged with its neighbours like any other.
     fn linear_access(
         &mut self,
@@ -120,14 +134,8 @@ impl Builder<'_> {
         is_load: bool,
         format: Option<BufferFormat>,
     ) -> Result {
-        let base = self.dag.join(&[site.descriptor, site.scalar_offset]);
-        let mut pointer = Pointer {
-            offset: site.offset,
-            index: site.index,
-            ..Pointer::new(Space::Buffer, base, 4)
-        };
+        let mut pointer = self.buffer_pointer(site);
         pointer.access.format = format;
-        (pointer.access.cache, pointer.access.volatile) = (site.mods.cache, site.is_volatile);
         pointer.access.invariant =
             is_load && self.function[value].flags.contains(ir::Flags::INVARIANT);
         let (ty, data) = self.plain_data(value, is_load)?;
@@ -149,21 +157,26 @@ impl Builder<'_> {
         self.define_loaded(value, pointer)
     }
 
-    fn plain_access(&mut self, value: Value, site: Site, is_load: bool) -> Result {
+    /// The size, the load and the store that cover the most of these bytes.
+    fn widest_access(&self, bytes: u32) -> Result<(u32, Access, Access)> {
         use Access::*;
+        Ok(match bytes {
+            1 => (1, LoadUbyte, StoreByte),
+            2 => (2, LoadUshort, StoreShort),
+            3 => return self.unsupported("a buffer access that ends in three bytes"),
+            16.. => (16, LoadDwordx4, StoreDwordx4),
+            12.. if self.target.has_dwordx3() => (12, LoadDwordx3, StoreDwordx3),
+            8.. => (8, LoadDwordx2, StoreDwordx2),
+            _ => (4, LoadDword, StoreDword),
+        })
+    }
+
+    fn plain_access(&mut self, value: Value, site: Site, is_load: bool) -> Result {
         let (ty, mut dwords) = self.plain_data(value, is_load)?;
         let bytes = self.types.store_size(ty) as u32;
         let mut done = 0;
         while done < bytes {
-            let (size, load, store) = match bytes - done {
-                1 => (1, LoadUbyte, StoreByte),
-                2 => (2, LoadUshort, StoreShort),
-                3 => return self.unsupported("a buffer access that ends in three bytes"),
-                16.. => (16, LoadDwordx4, StoreDwordx4),
-                12.. if self.target.has_dwordx3() => (12, LoadDwordx3, StoreDwordx3),
-                8.. => (8, LoadDwordx2, StoreDwordx2),
-                _ => (4, LoadDword, StoreDword),
-            };
+            let (size, load, store) = self.widest_access(bytes - done)?;
             let op = self.buffer_op(Format::Buffer, if is_load { load } else { store })?;
             let site = Site { offset: self.dag.int_imm(Kind::Add, site.offset, done), ..site };
             let count = size_in_dwords(size);
@@ -177,6 +190,36 @@ impl Builder<'_> {
             done += size;
         }
         let parts = if is_load { self.unpack(ty, &dwords)? } else { Nodes::new() };
+        self.define_parts(value, &parts)
+    }
+
+    /// A load that also tells whether its page is resident.
+    fn load_with_status(&mut self, value: Value, mut site: Site) -> Result {
+        let ty = self.function.ty(value);
+        let (data, (size, access, _)) = match self.types.fields(ty) {
+            [data, status] if status.ty == Type::I32 => {
+                (data.ty, self.widest_access(self.types.store_size(data.ty) as u32)?)
+            }
+            _ => {
+                return self
+                    .unsupported(format_args!("a buffer load of `{}`", self.types.display(ty)));
+            }
+        };
+        if u64::from(size) != self.types.store_size(data) {
+            return self.not_on_target("such load with a status");
+        }
+        site.mods.delivery = Delivery::Tfe;
+        let dwords = size_in_dwords(size) + 1;
+        let zeros = self.dag.integer(Width(32 * u32::from(dwords)), 0);
+        let loaded = self.buffer_instruction(
+            self.buffer_op(Format::Buffer, access)?,
+            site,
+            (zeros, Place::Tied),
+            dwords,
+        );
+        let dwords = self.dag.dwords(loaded);
+        let mut parts = self.unpack(data, &dwords)?;
+        parts.push(dwords[dwords.len() - 1]);
         self.define_parts(value, &parts)
     }
 
@@ -226,7 +269,9 @@ impl Builder<'_> {
         let instruction = self.buffer_op(Format::Buffer, access)?;
         site.mods.cache -= Cache::GLC;
         let (data, dwords) = self.atomic_data(value, op)?;
-        let old = self.buffer_instruction(instruction, site, (data, Place::Tied), dwords);
+        let mut pointer = self.buffer_pointer(site);
+        pointer.access.atomic = Some(instruction);
+        let old = self.push_atomic(pointer, data, dwords);
         self.define_packed(value, old)
     }
 

@@ -31,6 +31,15 @@ impl Builder<'_> {
                 Ok(builder.dag.push(Kind::QuadVote, Ty::Bool, 1, &[a]))
             }),
             Ballot | ICmp | FCmp => self.ballot(value, intrinsic),
+            WaveReduceUMin => self.reduce_wave(value, Kind::UMin),
+            WaveReduceUMax => self.reduce_wave(value, Kind::UMax),
+            WaveReduceSMin => self.reduce_wave(value, Kind::SMin),
+            WaveReduceSMax => self.reduce_wave(value, Kind::SMax),
+            WaveReduceAdd => self.reduce_wave(value, Kind::Add),
+            WaveReduceSub => self.reduce_wave(value, Kind::Sub),
+            WaveReduceAnd => self.reduce_wave(value, Kind::And),
+            WaveReduceOr => self.reduce_wave(value, Kind::Or),
+            WaveReduceXor => self.reduce_wave(value, Kind::Xor),
             InverseBallot => self.inverse_ballot(value),
             ReadFirstLane => self
                 .map_each_dword(value, [0], |dag, [a]| dag.push(Kind::FirstLane, Ty::I32, 1, &[a])),
@@ -244,6 +253,14 @@ impl Builder<'_> {
         };
         let lanes = self.dag.resize(lanes, wave, self.width(self.function.ty(value))?, false);
         self.define(value, lanes)
+    }
+
+    fn reduce_wave(&mut self, value: Value, kind: Kind) -> Result {
+        let (operand, width) = (self.operand(value, 0)?, self.width(self.function.ty(value))?);
+        let total =
+            self.dag.reduce_wave(if kind == Kind::Sub { Kind::Add } else { kind }, width, operand);
+        let total = if kind == Kind::Sub { self.dag.negate(width, total) } else { total };
+        self.define(value, total)
     }
 
     fn inverse_ballot(&mut self, value: Value) -> Result {

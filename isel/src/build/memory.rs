@@ -270,7 +270,7 @@ impl Builder<'_> {
         self.dag.accesses.len() as u32 - 1
     }
 
-    fn indexed_offset(&mut self, pointer: Pointer) -> NodeId {
+    pub(super) fn indexed_offset(&mut self, pointer: Pointer) -> NodeId {
         pointer.index.map_or(pointer.offset, |index| self.dag.pair(index, pointer.offset))
     }
 

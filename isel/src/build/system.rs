@@ -6,7 +6,7 @@ use rgcn_mir::{Input, Lanes, Location, Order, Spaces, Stage, SystemValues};
 
 use super::buffer::OFF;
 use super::{Builder, Result};
-use crate::dag::{NodeId, Output, Place, Template};
+use crate::dag::{Kind, NodeId, Output, Place, Template};
 
 const TRAP: u16 = 2;
 const DEBUG_TRAP: u16 = 3;
@@ -126,6 +126,12 @@ impl Builder<'_> {
             builder.operand(value, index).map(|node| [(node, place)])
         };
         Some(match intrinsic {
+            DsGwsInit => self.wave_sync(value, Op::DsGwsInit),
+            DsGwsBarrier => self.wave_sync(value, Op::DsGwsBarrier),
+            DsGwsSemaV => self.wave_sync(value, Op::DsGwsSemaV),
+            DsGwsSemaBr => self.wave_sync(value, Op::DsGwsSemaBr),
+            DsGwsSemaP => self.wave_sync(value, Op::DsGwsSemaP),
+            DsGwsSemaReleaseAll => self.wave_sync(value, Op::DsGwsSemaReleaseAll),
             SBarrier => self.workgroup_barrier(),
             SBarrierSignal => self.signal_barrier(self.function.immediate(value, 0) as i32 as i64),
             WaveBarrier | SchedBarrier | SchedGroupBarrier | IglpOpt | Unreachable => {
@@ -281,6 +287,19 @@ impl Builder<'_> {
         let args =
             [(self.operand(value, 1)?, Place::Vector), (self.dag.dword(address, 0), Place::M0)];
         self.shared_counter(Op::DsOrderedCount, mods, 1, &args)
+    }
+
+    /// Synchronises with waves anywhere on the chip, through the resource in the last operand.
+    fn wave_sync(&mut self, value: Value, op: Op) -> Result {
+        // Earlier processors must retry in a loop after a context switch.
+        if !self.target.since(Generation::Gfx9) {
+            return self.unsupported("global wave sync before gfx9");
+        }
+        let operands = self.function.operands(value).len();
+        let resource = self.operand(value, operands - 1)?;
+        let resource = (self.dag.int_imm(Kind::Shl, resource, 16), Place::M0);
+        let args = [(self.operand(value, 0)?, Place::Vector), resource];
+        self.shared_counter(op, Ds { offset: 0, gds: true }, 0, &args[2 - operands..]).map(drop)
     }
 
     fn stream_register(&mut self, value: Value, op: Op) -> Result<NodeId> {

@@ -7,6 +7,7 @@ mod float_division;
 mod integer;
 mod maths;
 mod packing;
+mod wave;
 
 pub use conversion::Float;
 pub use integer::Width;

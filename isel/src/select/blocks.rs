@@ -16,8 +16,8 @@ struct Layout<'a> {
     m0: Option<Operand>,
     /// Whether it was set once and for all.
     m0_is_fixed: bool,
-    /// The header of the waterfall loop that is open.
-    waterfall: Option<BlockId>,
+    /// Whether a loop or a conditional within one node's instructions is open.
+    is_in_detour: bool,
 }
 
 impl Layout<'_> {
@@ -32,13 +32,12 @@ impl Layout<'_> {
     }
 
     /// Closes the block being filled, with edges to the blocks that many places after it.
-    fn close_to(&mut self, distances: &[i32]) -> BlockId {
+    fn close_to(&mut self, distances: &[i32]) {
         let id = self.close();
         let succs = distances
             .iter()
             .map(|&distance| BlockId::from_u32(id.as_u32().wrapping_add_signed(distance)));
         self.function.blocks[id].lanes.succs = succs.collect();
-        id
     }
 
     /// Has the last instruction write `m0` itself, if this move is the only use of its result.
@@ -70,15 +69,17 @@ impl Layout<'_> {
     fn add(&mut self, item: Item) {
         let inst = match item {
             Item::Inst(inst) => inst,
-            Item::LoopStart => {
-                self.close_to(&[1]);
-                self.waterfall = Some(self.function.blocks.next_key());
-                return self.m0 = None;
+            Item::LoopStart | Item::IfStart => {
+                if matches!(item, Item::LoopStart) {
+                    self.close_to(&[1]);
+                }
+                (self.is_in_detour, self.m0) = (true, None);
+                return;
             }
-            Item::LoopEnd => {
-                self.close_to(&[2]);
-                self.close_to(&[-2]);
-                (self.waterfall, self.m0) = (None, None);
+            Item::LoopEnd | Item::IfEnd => {
+                let jumps: &[i32] = if matches!(item, Item::LoopEnd) { &[2, -2] } else { &[1] };
+                jumps.iter().for_each(|&distance| self.close_to(&[distance]));
+                (self.is_in_detour, self.m0) = (false, None);
                 return;
             }
         };
@@ -99,8 +100,8 @@ impl Layout<'_> {
         match inst.opcode {
             Opcode::Hardware(op) if !op.is(Props::WRITES_M0) => {}
             Opcode::Hardware(_) | Opcode::Assembly(_) => self.m0 = None,
-            Opcode::Kill | Opcode::Demote => drop(self.close_to(&[1])),
-            Opcode::Fork if self.waterfall.is_some() => drop(self.close_to(&[1, 2])),
+            Opcode::Kill | Opcode::Demote => self.close_to(&[1]),
+            Opcode::Fork if self.is_in_detour => self.close_to(&[1, 2]),
             _ => {}
         }
     }
@@ -128,7 +129,7 @@ impl Selector<'_> {
             insts,
             m0: None,
             m0_is_fixed: only_m0.is_some(),
-            waterfall: None,
+            is_in_detour: false,
         };
         let mut firsts = Vec::with_capacity(exits.len());
         let mut edges = Vec::new();
@@ -163,7 +164,8 @@ impl Selector<'_> {
             exits.sort_by_key(|(_, (succ, _))| std::cmp::Reverse(*succ));
             for (slot, (succ, needs_block)) in exits {
                 if needs_block {
-                    let between = layout.close_to(&[0]);
+                    let between = layout.function.blocks.next_key();
+                    layout.close_to(&[0]);
                     layout.function.blocks[last].lanes.succs[slot] = between;
                     edges.push((between, 0, succ));
                 } else {

@@ -476,26 +476,38 @@ impl<'a> Selector<'a> {
             true => without_result(op),
             false => Some(op),
         };
-        let (op, defs) = unread.map_or_else(|| (op, self.results(id)), |op| (op, Operands::new()));
+        let combined =
+            if access.space == Space::Flat { None } else { self.begin_combining(id, op, data) };
+        let (op, defs) = match (unread, &combined) {
+            (Some(op), _) => (op, Operands::new()),
+            (None, Some(combined)) => (op, smallvec![combined.old]),
+            (None, None) => (op, self.results(id)),
+        };
+        let mut uses = combined
+            .as_ref()
+            .map_or_else(|| self.vgprs(data), |combined| smallvec![combined.total]);
+        let descriptor = (access.space == Space::Buffer).then_some(self.dag[id].args[0]);
+        let repeats = self.begin_waterfall(descriptor.into_iter());
 
         if op.is_ds() {
-            let mut parts: SmallVec<[Operands; 2]> = SmallVec::new();
-            for start in (0..self.dag[data].dwords).step_by(dwords.into()) {
-                parts.push(self.tuple_of(data, start..start + dwords, self.vector_bank()));
+            // A compare-and-store has two operands, and the older one takes the expected value first.
+            if let Some(expected) = uses.get_mut(usize::from(dwords)) {
+                *expected = expected.plain();
+                uses.rotate_left(if self.target.has(Op::DsCmpstoreB32) {
+                    0
+                } else {
+                    dwords.into()
+                });
             }
-            // The older compare-and-store takes the expected value first.
-            if !self.target.has(Op::DsCmpstoreB32) {
-                parts.reverse();
-            }
-            let data: Operands = parts.into_iter().flatten().collect();
-            self.emit_lds_at(id, op, &defs, &data, access.offset);
+            self.emit_lds_at(id, op, &defs, &uses, access.offset);
         } else {
-            let mut uses = self.vgprs(data);
             if op.family() == Some(MemoryFamily::Buffer) {
                 uses[..defs.len()].iter_mut().for_each(|dword| dword.flags |= OperandFlags::TIED);
             }
             self.emit_vector_memory(id, op, &defs, uses, access.offset);
         }
         self.order_access(id);
+        self.end_waterfall(repeats);
+        self.end_combining(id, combined);
     }
 }

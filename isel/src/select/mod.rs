@@ -5,6 +5,7 @@
 
 mod address;
 mod assembly;
+mod atomic;
 mod blocks;
 mod control;
 mod float;
@@ -51,6 +52,9 @@ enum Item {
     /// A loop that repeats until each lane has passed the `Fork` within it, and run what follows.
     LoopStart,
     LoopEnd,
+    /// What follows the `Fork` within it runs only for the lanes that pass. Phis may come next.
+    IfStart,
+    IfEnd,
 }
 
 /// A constant or a value in another bank, made once for several nearby users.

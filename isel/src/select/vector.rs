@@ -223,12 +223,15 @@ impl Selector<'_> {
         if self.target.has(Op::VAddNcU32) { Op::VAddNcU32 } else { Op::VAddCoU32 }
     }
 
+    pub(super) fn vector_sub_op(&self) -> Op {
+        if self.target.has(Op::VSubNcU32) { Op::VSubNcU32 } else { Op::VSubCoU32 }
+    }
+
     fn vector_binary(&mut self, kind: Kind, result: Operand, a: NodeId, b: NodeId) {
         let constant = self.dag.as_constant(b);
         let op = match kind {
             Kind::Add => self.vector_add_op(),
-            Kind::Sub if self.target.has(Op::VSubNcU32) => Op::VSubNcU32,
-            Kind::Sub => Op::VSubCoU32,
+            Kind::Sub => self.vector_sub_op(),
             Kind::Mul => {
                 match (self.short_product(a, b), constant.map(|factor| factor.wrapping_sub(1))) {
                     (Some(signed), _) => {

@@ -269,10 +269,26 @@ impl Operation<'_, '_, '_> {
                 })
                 .alone()
             }
-            WaveReduceUMin | WaveReduceUMax => self.over_wave(self.word(0), |lanes| {
-                let values = lanes::each(lanes).map(|lane| self.word(0).bits[lane]);
-                if intrinsic == WaveReduceUMin { values.min() } else { values.max() }.unwrap_or(0)
-            }),
+            WaveReduceUMin | WaveReduceUMax | WaveReduceSMin | WaveReduceSMax | WaveReduceAdd
+            | WaveReduceSub | WaveReduceAnd | WaveReduceOr | WaveReduceXor => {
+                self.over_wave(self.word(0), |lanes| {
+                    let values = lanes::each(lanes).map(|lane| self.word(0).bits[lane]);
+                    let spare = 64 - self.width(0).0;
+                    let signed = |value: &u64| (value << spare) as i64;
+                    let reduced = match intrinsic {
+                        WaveReduceUMin => values.min(),
+                        WaveReduceUMax => values.max(),
+                        WaveReduceSMin => values.min_by_key(signed),
+                        WaveReduceSMax => values.max_by_key(signed),
+                        WaveReduceAdd => values.reduce(u64::wrapping_add),
+                        WaveReduceSub => Some(values.fold(0, u64::wrapping_sub)),
+                        WaveReduceAnd => values.reduce(|a, b| a & b),
+                        WaveReduceOr => values.reduce(|a, b| a | b),
+                        _ => values.reduce(|a, b| a ^ b),
+                    };
+                    reduced.unwrap_or(0) << spare >> spare
+                })
+            }
             ReadFirstLane => self.read_first_lane(),
             ReadLane => {
                 let source = self

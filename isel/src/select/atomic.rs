@@ -1,0 +1,88 @@
+//! Turns an atomic addition of the same amount to the same place in every lane into one.
+//!
+//! The first lane adds the total. Each lane then gets what it would have if they had taken turns
+//! in order.
+
+use rgcn_isa::{Access, Mods, Op, Valu};
+use rgcn_mir::{Bank, MaskOp, Opcode, Operand};
+
+use super::valu::Source;
+use super::{Item, Selector};
+use crate::analysis::Class;
+use crate::dag::NodeId;
+
+/// An atomic that one lane is making for all.
+pub struct Combined {
+    /// What that lane adds, in a VGPR.
+    pub total: Operand,
+    /// Where it should put the old value.
+    pub old: Operand,
+    /// How many active lanes come before each.
+    rank: Operand,
+    amount: NodeId,
+    subtracts: bool,
+}
+
+impl Selector<'_> {
+    /// Opens a stretch that only the first lane runs, if an atomic can be combined.
+    pub(super) fn begin_combining(
+        &mut self,
+        id: NodeId,
+        op: Op,
+        amount: NodeId,
+    ) -> Option<Combined> {
+        let subtracts = match (op, op.access()) {
+            (Op::DsAddRtnU32, _) | (_, Some(Access::AtomicAdd)) => false,
+            (Op::DsSubRtnU32, _) | (_, Some(Access::AtomicSub)) => true,
+            _ => return None,
+        };
+        let is_uniform =
+            self.dag.args(id).iter().all(|&arg| self.facts[arg].class != Class::Divergent);
+        // Helper lanes would be counted.
+        if !is_uniform || self.dag[amount].dwords != 1 || self.facts.has_quads {
+            return None;
+        }
+
+        let (active, exec) = (self.function.new_mask(), self.function.exec());
+        self.emit_mask(MaskOp::Move, active, &[exec]);
+        let mut rank = Operand::literal(0);
+        for (half, op) in active.operands().iter().zip([Op::VMbcntLoU32B32, Op::VMbcntHiU32B32]) {
+            rank = self.valu_temporary(op, &[half.plain().into(), rank.into()]);
+        }
+        let is_first = self.function.new_mask();
+        self.valu(Op::VCmpEqU32, is_first.operands(), None, &[0.into(), rank.into()], Valu::NONE);
+        self.buffers.items.push(Item::IfStart);
+        self.emit_fork(is_first);
+
+        let mut count = self.temporary(Bank::Scalar);
+        let counting = if self.target.is_wave64() { Op::SBcnt1I32B64 } else { Op::SBcnt1I32B32 };
+        self.emit(counting, &[count], active.operands(), Mods::None);
+        if self.dag.as_constant(amount) != Some(1) {
+            let each = self.value(amount, 0);
+            count = self.salu_temporary(Op::SMulI32, &[count, each]);
+        }
+        let total = self.valu_temporary(Op::VMovB32, &[count.into()]);
+        Some(Combined { total, old: self.temporary(Bank::Vector), rank, amount, subtracts })
+    }
+
+    pub(super) fn end_combining(&mut self, id: NodeId, combined: Option<Combined>) {
+        let Some(Combined { old, rank, amount, subtracts, .. }) = combined else { return };
+        self.buffers.items.push(Item::IfEnd);
+        if !self.facts.is_read(id) {
+            return;
+        }
+
+        let (joined, first) = (self.temporary(Bank::Vector), self.temporary(Bank::Scalar));
+        self.emit_pseudo(Opcode::Phi, &[joined], &[Operand::undef(Bank::Vector), old]);
+        self.emit(Op::VReadfirstlaneB32, &[first], &[joined], Mods::None);
+        let earlier: Source = match self.dag.as_constant(amount) {
+            Some(1) => rank.into(),
+            _ => self.valu_temporary(Op::VMulLoU32, &[amount.into(), rank.into()]).into(),
+        };
+        let (op, result) = (
+            if subtracts { self.vector_sub_op() } else { self.vector_add_op() },
+            self.result(id, 0),
+        );
+        self.valu32(op, result, &[first.into(), earlier]);
+    }
+}

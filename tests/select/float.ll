@@ -1,0 +1,94 @@
+; Signs and clamps become modifiers. A product fuses only where the result stays the same, or flags allow.
+; RUN: rgcn %s -mcpu=gfx1010 | FileCheck %s --check-prefix=GFX1010
+; RUN: rgcn %s -mcpu=gfx803 | FileCheck %s --check-prefix=GFX803
+; RUN: rgcn verify %s -mcpu=gfx1010
+; RUN: rgcn verify %s -mcpu=gfx803
+; RUN: rgcn verify %s -mcpu=gfx600
+; RUN: rgcn verify %s -mcpu=gfx1100
+; RUN: rgcn verify %s -mcpu=gfx1200
+
+define amdgpu_vs float @mad_when_flushing(float %a, float %b, float %c) #0 {
+; GFX1010-LABEL: mad_when_flushing:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_mad_f32 v0, -|v0|, v1, v2 clamp
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: mad_when_flushing:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_mad_f32 v0, -|v0|, v1, v2 clamp
+; GFX803-NEXT:    ; return to shader part epilog
+  %size = call float @llvm.fabs.f32(float %a)
+  %product = fmul float %size, %b
+  %difference = fsub float %c, %product
+  %clamped = call float @llvm.amdgcn.fmed3.f32(float 0.0, float 1.0, float %difference)
+  ret float %clamped
+}
+
+define amdgpu_vs float @no_fusion_with_denormals(float %a, float %b, float %c) {
+; GFX1010-LABEL: no_fusion_with_denormals:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_mul_f32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_add_f32_e32 v0, v0, v2
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: no_fusion_with_denormals:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_mul_f32_e32 v0, v0, v1
+; GFX803-NEXT:    v_add_f32_e32 v0, v0, v2
+; GFX803-NEXT:    ; return to shader part epilog
+  %product = fmul float %a, %b
+  %sum = fadd float %product, %c
+  ret float %sum
+}
+
+define amdgpu_vs float @contracted(float %a, float %b) {
+; GFX1010-LABEL: contracted:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_fmaak_f32 v0, v0, v1, 0x41200000
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: contracted:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_mul_f32_e32 v0, v0, v1
+; GFX803-NEXT:    v_add_f32_e32 v0, 0x41200000, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %product = fmul contract float %a, %b
+  %sum = fadd contract float %product, 10.0
+  ret float %sum
+}
+
+define amdgpu_vs float @minimum_first_is_no_clamp(float %a) {
+; GFX1010-LABEL: minimum_first_is_no_clamp:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_min_f32_e32 v0, 1.0, v0
+; GFX1010-NEXT:    v_max_f32_e32 v0, 0, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: minimum_first_is_no_clamp:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_min_f32_e32 v0, 1.0, v0
+; GFX803-NEXT:    v_max_f32_e32 v0, 0, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %below = call float @llvm.minnum.f32(float %a, float 1.0)
+  %above = call float @llvm.maxnum.f32(float %below, float 0.0)
+  ret float %above
+}
+
+define amdgpu_vs float @adding_zero_stays(float %a, float %b) {
+; GFX1010-LABEL: adding_zero_stays:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_mul_f32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_add_f32_e32 v0, 0, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: adding_zero_stays:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_mul_f32_e32 v0, v0, v1
+; GFX803-NEXT:    v_add_f32_e32 v0, 0, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %product = fmul float %a, %b
+  %sum = fadd float %product, 0.0
+  ret float %sum
+}
+
+attributes #0 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" }

@@ -1,0 +1,106 @@
+; Uniform work goes to the scalar unit, and known bits choose cheaper instructions.
+; RUN: rgcn %s -mcpu=gfx1010 | FileCheck %s --check-prefix=GFX1010
+; RUN: rgcn %s -mcpu=gfx803 | FileCheck %s --check-prefix=GFX803
+; RUN: rgcn verify %s -mcpu=gfx1010
+; RUN: rgcn verify %s -mcpu=gfx803
+; RUN: rgcn verify %s -mcpu=gfx600
+; RUN: rgcn verify %s -mcpu=gfx1100
+; RUN: rgcn verify %s -mcpu=gfx1200
+
+define amdgpu_vs float @short_multiply(i32 inreg %scale, i32 %index) {
+; GFX1010-LABEL: short_multiply:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_and_b32_e32 v1, 0xffff, v0
+; GFX1010-NEXT:    s_bfe_u32 s0, s0, 0x80014
+; GFX1010-NEXT:    v_mad_u32_u24 v0, v1, s0, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: short_multiply:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_and_b32_e32 v1, 0xffff, v0
+; GFX803-NEXT:    s_bfe_u32 s0, s0, 0x80014
+; GFX803-NEXT:    v_mad_u32_u24 v0, v1, s0, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %low = and i32 %index, 65535
+  %shifted = lshr i32 %scale, 20
+  %field = and i32 %shifted, 255
+  %product = mul i32 %low, %field
+  %sum = add i32 %product, %index
+  %result = bitcast i32 %sum to float
+  ret float %result
+}
+
+define amdgpu_vs float @divide_by_constant(i32 %a) {
+; GFX1010-LABEL: divide_by_constant:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_mul_hi_u32 v1, v0, 0x24924925
+; GFX1010-NEXT:    v_mul_hi_i32 v2, v0, 0x66666667
+; GFX1010-NEXT:    v_sub_nc_u32_e32 v3, v0, v1
+; GFX1010-NEXT:    v_lshrrev_b32_e32 v4, 31, v0
+; GFX1010-NEXT:    v_ashrrev_i32_e32 v2, 2, v2
+; GFX1010-NEXT:    v_lshrrev_b32_e32 v3, 1, v3
+; GFX1010-NEXT:    v_add_nc_u32_e32 v2, v2, v4
+; GFX1010-NEXT:    v_add_nc_u32_e32 v1, v3, v1
+; GFX1010-NEXT:    v_mul_lo_u32 v2, v2, 10
+; GFX1010-NEXT:    v_lshrrev_b32_e32 v1, 2, v1
+; GFX1010-NEXT:    v_sub_nc_u32_e32 v0, v0, v2
+; GFX1010-NEXT:    v_xor_b32_e32 v0, v1, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: divide_by_constant:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    s_mov_b32 s0, 0x24924925
+; GFX803-NEXT:    v_mul_hi_u32 v1, v0, s0
+; GFX803-NEXT:    v_sub_u32_e32 v2, vcc, v0, v1
+; GFX803-NEXT:    v_lshrrev_b32_e32 v2, 1, v2
+; GFX803-NEXT:    v_add_u32_e32 v1, vcc, v2, v1
+; GFX803-NEXT:    v_lshrrev_b32_e32 v1, 2, v1
+; GFX803-NEXT:    s_mov_b32 s0, 0x66666667
+; GFX803-NEXT:    v_mul_hi_i32 v2, v0, s0
+; GFX803-NEXT:    v_ashrrev_i32_e32 v2, 2, v2
+; GFX803-NEXT:    v_lshrrev_b32_e32 v3, 31, v0
+; GFX803-NEXT:    v_add_u32_e32 v2, vcc, v2, v3
+; GFX803-NEXT:    v_mul_lo_u32 v2, v2, 10
+; GFX803-NEXT:    v_sub_u32_e32 v0, vcc, v0, v2
+; GFX803-NEXT:    v_xor_b32_e32 v0, v1, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %quotient = udiv i32 %a, 7
+  %remainder = srem i32 %a, 10
+  %both = xor i32 %quotient, %remainder
+  %result = bitcast i32 %both to float
+  ret float %result
+}
+
+define amdgpu_vs i32 @uniform_select(i32 inreg %flags, i32 inreg %a, i32 inreg %b) {
+; GFX1010-LABEL: uniform_select:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    s_and_b32 s0, s0, 4
+; GFX1010-NEXT:    s_cselect_b32 s0, s2, s1
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: uniform_select:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    s_and_b32 s0, s0, 4
+; GFX803-NEXT:    s_cselect_b32 s0, s2, s1
+; GFX803-NEXT:    ; return to shader part epilog
+  %bit = and i32 %flags, 4
+  %is.clear = icmp eq i32 %bit, 0
+  %chosen = select i1 %is.clear, i32 %a, i32 %b
+  ret i32 %chosen
+}
+
+define amdgpu_vs float @bytes_stay_packed(i32 %a) {
+; GFX1010-LABEL: bytes_stay_packed:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_cvt_f32_ubyte2_e32 v0, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: bytes_stay_packed:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_cvt_f32_ubyte2_e32 v0, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %bytes = bitcast i32 %a to <4 x i8>
+  %third = extractelement <4 x i8> %bytes, i32 2
+  %result = uitofp i8 %third to float
+  ret float %result
+}
