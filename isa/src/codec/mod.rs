@@ -10,7 +10,7 @@ mod numbering;
 mod scalar;
 mod vector;
 
-use self::vector::{dual, long, plain, short, vintrp};
+use self::vector::{dual, long, short, vintrp};
 use crate::{File, Form, Format, Generation, Inst, Mods, Op, Opcode, Operand, Slot, Target};
 
 /// Why an instruction cannot be encoded.
@@ -96,8 +96,41 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    #[cold]
+    #[inline(never)]
+    fn any_format(&mut self, opcode: Opcode) {
+        let w = self;
+        let number = u32::from(opcode.number);
+        match opcode.format {
+            _ if matches!(w.inst.form, Form::Dual(_)) => dual::encode(w),
+            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
+                scalar::encode_alu(w, opcode)
+            }
+            Format::Smem => scalar::encode_memory(w, number),
+            Format::Vintrp => vintrp::encode(w, number),
+            Format::Vop3 if w.inst.op.format() == Format::Vintrp => vintrp::encode_long(w, number),
+            Format::Vop1 | Format::Vop2 | Format::Vopc if w.inst.form == Form::Native => {
+                short::encode::<false>(w, opcode)
+            }
+            Format::Vop1
+            | Format::Vop2
+            | Format::Vopc
+            | Format::Vop3
+            | Format::Vop3p
+            | Format::Vinterp => {
+                long::encode::<false>(w, opcode);
+            }
+            Format::Ldsdir => lds::encode_direct(w, number),
+            Format::Ds => lds::encode_ds(w, number),
+            Format::Buffer | Format::Tbuffer => buffer::encode(w, opcode),
+            Format::Flat | Format::Global | Format::Scratch => flat::encode(w, opcode),
+            Format::Image => image::encode(w, number),
+            Format::Export => export::encode(w),
+        }
+    }
+
+    #[inline(always)]
     fn reject(&mut self, operand: Operand, reason: &'static str) {
+        std::hint::cold_path();
         self.fault.get_or_insert(Illegal { reason, operand });
     }
 
@@ -311,25 +344,10 @@ impl Inst {
     /// Appends the instruction's bytes, after checking that the target can encode it.
     #[inline]
     pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> Result<(), Illegal> {
-        let Some((bits, dwords)) = plain::encode(self, target) else {
-            return self.encoded(target).map(|encoded| encoded.append_to(out));
-        };
-        let start = out.len();
-        let has_literal =
-            self.src(0).is_literal() | self.src(1).is_literal() | self.src(2).is_literal();
-        let all = u128::from(bits) | u128::from(self.literal) << if dwords == 1 { 32 } else { 64 };
-        out.extend_from_slice(&all.to_le_bytes());
-        out.truncate(start + 4 * (dwords + usize::from(has_literal)));
-        debug_assert!(self.encoded(target).is_ok_and(|general| {
-            general
-                .words()
-                .iter()
-                .flat_map(|word| word.to_le_bytes())
-                .eq(out[start..].iter().copied())
-        }));
-        Ok(())
+        self.encoded(target).map(|encoded| encoded.append_to(out))
     }
 
+    #[inline(always)]
     pub fn encoded(&self, target: &Target) -> Result<Encoded, Illegal> {
         let opcode = match self.op.opcode(target.generation()) {
             Some(opcode) if target.has(self.op) => opcode,
@@ -342,36 +360,30 @@ impl Inst {
                 });
             }
         };
+        match (
+            self.as_plain().is_some(),
+            self.form == Form::Native && opcode.format != Format::Vop3,
+        ) {
+            (true, true) => self.write(
+                target,
+                #[inline(always)]
+                |w| short::encode::<true>(w, opcode),
+            ),
+            (true, false) => self.write(
+                target,
+                #[inline(always)]
+                |w| long::encode::<true>(w, opcode),
+            ),
+            (false, _) => self.write(target, |w| w.any_format(opcode)),
+        }
+    }
+
+    #[inline(always)]
+    fn write(&self, target: &Target, fill: impl FnOnce(&mut Writer)) -> Result<Encoded, Illegal> {
         let out = Encoded { words: [0; 8], dwords: 1 };
         let w =
             &mut Writer { target, inst: self, out, has_literal: false, overflow: 0, fault: None };
-        let number = u32::from(opcode.number);
-        match opcode.format {
-            _ if matches!(self.form, Form::Dual(_)) => dual::encode(w),
-            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
-                scalar::encode_alu(w, opcode)
-            }
-            Format::Smem => scalar::encode_memory(w, number),
-            Format::Vintrp => vintrp::encode(w, number),
-            Format::Vop3 if self.op.format() == Format::Vintrp => vintrp::encode_long(w, number),
-            Format::Vop1 | Format::Vop2 | Format::Vopc if self.form == Form::Native => {
-                short::encode(w, opcode)
-            }
-            Format::Vop1
-            | Format::Vop2
-            | Format::Vopc
-            | Format::Vop3
-            | Format::Vop3p
-            | Format::Vinterp => {
-                long::encode(w, opcode);
-            }
-            Format::Ldsdir => lds::encode_direct(w, number),
-            Format::Ds => lds::encode_ds(w, number),
-            Format::Buffer | Format::Tbuffer => buffer::encode(w, opcode),
-            Format::Flat | Format::Global | Format::Scratch => flat::encode(w, opcode),
-            Format::Image => image::encode(w, number),
-            Format::Export => export::encode(w),
-        }
+        fill(w);
         w.require(
             w.overflow == 0,
             "a modifier or operand is out of range, or not supported on this GPU",

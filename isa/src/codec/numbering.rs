@@ -64,18 +64,6 @@ pub fn code(index: u32, generation: Generation) -> Option<u32> {
         .map(|&code| code.into())
 }
 
-/// The nine-bit code of a source of one dword, and whether it takes a place on the constant bus.
-#[inline(always)]
-pub fn single(source: Operand, generation: Generation) -> Option<(u32, u32)> {
-    if source.dwords() != 1 {
-        None
-    } else if source.is_vgpr() {
-        Some((source.index(), 0))
-    } else {
-        Some((code(source.index(), generation)?, source.uses_constant_bus().into()))
-    }
-}
-
 /// The [index](Operand::index) of the operand with this nine-bit code.
 pub fn index(code: u32, generation: Generation) -> Option<u32> {
     match SCALARS[generation as usize].indices.get(code as usize) {

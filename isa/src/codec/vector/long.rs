@@ -1,9 +1,12 @@
 //! The 64-bit encodings: VOP3, VOP3P and VINTERP.
 
 use super::extensions::{DPP8, DPP8_FETCH_INACTIVE, DPP16, decode_dpp};
+use super::{narrow_mods, narrow_slot};
 use crate::Generation::*;
 use crate::codec::{ABSENT, Field, Reader, TAG, Writer, bit, bits};
-use crate::{Form, Format, Inst, Interp, Mods, Omod, Op, Opcode, Operand, Props, Target, Valu};
+use crate::{
+    File, Form, Format, Inst, Interp, Mods, Omod, Op, Opcode, Operand, Props, Target, Valu,
+};
 
 pub const RESULT: Field = bits(0, 7);
 pub const ABS: Field = bits(8, 10);
@@ -68,15 +71,17 @@ pub fn layout_for(target: &Target) -> &'static Layout {
     }
 }
 
-pub fn encode(w: &mut Writer, opcode: Opcode) {
+#[inline(always)]
+pub fn encode<const PLAIN: bool>(w: &mut Writer, opcode: Opcode) {
+    let mods = narrow_mods::<PLAIN>(w.inst.mods);
     let (inst, op, layout) = (w.inst, w.inst.op, layout_for(w.target));
-    let valu = inst.mods.valu();
+    let valu = mods.valu();
     let number = u32::from(opcode.number);
     w.out.dwords = 2;
     w.check_valu(valu);
     let mut codes = [0; 3];
     for (index, (&slot, code)) in op.uses().iter().zip(&mut codes).enumerate() {
-        *code = w.source(inst.src(index), slot);
+        *code = w.source(inst.src(index), narrow_slot::<PLAIN>(slot, File::Any));
     }
     if op.is(Props::ACCUMULATES) {
         codes[2] = 0;
@@ -84,7 +89,7 @@ pub fn encode(w: &mut Writer, opcode: Opcode) {
     if w.has_literal && !w.target.has_vop3_literal() {
         w.reject(Operand::LITERAL, "literal operands are not supported");
     }
-    if inst.mods.is_dpp() {
+    if mods.is_dpp() {
         w.require(w.target.has_vop3_dpp(), "DPP needs the 32-bit encoding on this GPU");
         w.require(
             op.uses().len() < 2 || codes[1] >= 256 || w.target.has_dpp_scalar_src1(),
@@ -94,21 +99,24 @@ pub fn encode(w: &mut Writer, opcode: Opcode) {
         codes[0] = code;
         w.append(word);
     }
-    w.require(!matches!(inst.mods, Mods::Sdwa(..)), "SDWA needs the 32-bit encoding");
+    w.require(!matches!(mods, Mods::Sdwa(..)), "SDWA needs the 32-bit encoding");
     for (field, code) in SOURCES.into_iter().zip(codes) {
         w.put(field, code);
     }
     if let Some(&slot) = op.defs().first() {
-        let code =
-            w.result(if op.has_result(w.target) { inst.def(0) } else { w.target.exec() }, slot);
+        let slot = narrow_slot::<PLAIN>(slot, File::Vector);
+        let code = w.result(
+            if PLAIN || op.has_result(w.target) { inst.def(0) } else { w.target.exec() },
+            slot,
+        );
         w.put(RESULT, code);
     }
     match opcode.format {
-        Format::Vop3p => return encode_packed(w, number, valu),
-        Format::Vinterp => {
+        Format::Vop3p if !PLAIN => return encode_packed(w, number, valu),
+        Format::Vinterp if !PLAIN => {
             w.put(WIDE_TAG, VINTERP);
             w.put(SUB_OP, number);
-            w.put(ABS, inst.mods.interp().wait);
+            w.put(ABS, mods.interp().wait);
             w.require(valu.abs() == 0, "this instruction takes no abs");
         }
         format => {
@@ -120,7 +128,7 @@ pub fn encode(w: &mut Writer, opcode: Opcode) {
             w.put(layout.op, layout.number(opcode));
         }
     }
-    if let Some(&slot) = op.defs().get(1) {
+    if let Some(&slot) = op.defs().get(1).filter(|_| !PLAIN) {
         let code = w.result(inst.def(1), slot);
         w.put(CARRY, code);
         w.require(valu.abs() | valu.op_sel() == 0, "an instruction with a carry takes no abs");
@@ -137,6 +145,7 @@ pub fn encode(w: &mut Writer, opcode: Opcode) {
     }
 }
 
+#[inline(always)]
 pub fn put_modifiers(w: &mut Writer, valu: Valu) {
     let layout = layout_for(w.target);
     // The accumulator's half is the result's.

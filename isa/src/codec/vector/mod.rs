@@ -6,7 +6,6 @@ use crate::{File, Mods, Omod, Op, Operand, Props, Slot, Type, Valu};
 pub mod dual;
 mod extensions;
 pub mod long;
-pub mod plain;
 pub mod short;
 pub mod vintrp;
 
@@ -18,11 +17,28 @@ fn has_short_field(op: Op, index: usize, slot: Slot) -> bool {
         && !(index == 2 && op.is(Props::ACCUMULATES))
 }
 
+/// The encoders are compiled twice. With `PLAIN`, for [plain](crate::Inst::as_plain) instructions, these two
+/// give constants, and all that deals with other operands and modifiers drops out.
+#[inline(always)]
+fn narrow_slot<const PLAIN: bool>(slot: Slot, file: File) -> Slot {
+    if PLAIN { Slot { ty: Type::B32, file } } else { slot }
+}
+
+#[inline(always)]
+fn narrow_mods<const PLAIN: bool>(mods: Mods) -> Mods {
+    match mods {
+        Mods::Valu(valu) if PLAIN => Mods::Valu(valu.with_op_sel(0)),
+        _ if PLAIN => Mods::None,
+        _ => mods,
+    }
+}
+
 impl Writer<'_> {
     #[inline(always)]
     fn check_constant_bus(&mut self) {
         let inst = self.inst;
-        let scalars = inst.uses().iter().filter(|source| source.uses_constant_bus()).count();
+        let scalars: usize =
+            [0, 1, 2].map(|index| usize::from(inst.src(index).uses_constant_bus())).iter().sum();
         if scalars + usize::from(inst.op.is(Props::READS_VCC | Props::READS_M0)) > 1
             && let Some(excess) = inst.constant_bus_excess(self.target)
         {

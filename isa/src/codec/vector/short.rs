@@ -3,17 +3,17 @@
 use super::extensions::{
     DPP8, DPP8_FETCH_INACTIVE, DPP16, SDWA, decode_dpp, decode_sdwa, encode_sdwa, sdwa,
 };
-use super::has_short_field;
+use super::{has_short_field, narrow_mods, narrow_slot};
 use crate::Generation::*;
 use crate::codec::{Field, Reader, Writer, bits};
 use crate::{File, Form, Format, Inst, Mods, Omod, Opcode, Operand, Props, Slot, Type, Valu};
 
-pub const SRC0: Field = bits(0, 8);
-pub const SRC1: Field = bits(9, 16);
-pub const RESULT: Field = bits(17, 24);
+const SRC0: Field = bits(0, 8);
+const SRC1: Field = bits(9, 16);
+const RESULT: Field = bits(17, 24);
 /// VOP2's opcode, two values of which stand for the other formats.
-pub const OP: Field = bits(25, 30);
-pub const VOP1: u32 = 0x3f;
+const OP: Field = bits(25, 30);
+const VOP1: u32 = 0x3f;
 const VOPC: u32 = 0x3e;
 
 /// From gfx11, this bit of a short encoding's VGPR number picks the high half.
@@ -34,13 +34,15 @@ impl Writer<'_> {
     }
 }
 
-pub fn encode(w: &mut Writer, opcode: Opcode) {
-    let (inst, op, valu) = (w.inst, w.inst.op, w.inst.mods.valu());
-    let is_sdwa = matches!(inst.mods, Mods::Sdwa(..));
+#[inline(always)]
+pub fn encode<const PLAIN: bool>(w: &mut Writer, opcode: Opcode) {
+    let mods = narrow_mods::<PLAIN>(w.inst.mods);
+    let (inst, op, valu) = (w.inst, w.inst.op, mods.valu());
+    let is_sdwa = matches!(mods, Mods::Sdwa(..));
     w.check_valu(valu);
     let (mut codes, mut used) = ([0; 2], 0);
     for (index, &slot) in op.uses().iter().enumerate() {
-        let source = inst.src(index);
+        let (source, slot) = (inst.src(index), narrow_slot::<PLAIN>(slot, File::Any));
         let code = w.source(source, slot);
         if has_short_field(op, index, slot) {
             if used == 1 && code < 256 && slot.file != File::Scalar && !is_sdwa {
@@ -52,17 +54,18 @@ pub fn encode(w: &mut Writer, opcode: Opcode) {
             w.require_vcc(source);
         }
     }
-    if opcode.format == Format::Vopc {
+    if !PLAIN && opcode.format == Format::Vopc {
         w.put(OP, VOPC);
         w.put(RESULT, opcode.number);
         if op.has_result(w.target) && !is_sdwa {
             w.require_vcc(inst.def(0));
         }
     } else if let Some(&slot) = op.defs().first() {
+        let slot = narrow_slot::<PLAIN>(slot, File::Vector);
         let code = w.result(inst.def(0), slot);
         let code = w.with_half(code, inst.def(0), slot, valu.op_sel() & Valu::DST_HIGH != 0);
         w.put(RESULT, code);
-        if op.defs().len() == 2 {
+        if !PLAIN && op.defs().len() == 2 {
             w.require_vcc(inst.def(1));
         }
     }
@@ -75,7 +78,7 @@ pub fn encode(w: &mut Writer, opcode: Opcode) {
         _ => {}
     }
     w.put(SRC1, codes[1] & 255);
-    let source = match inst.mods {
+    let source = match mods {
         Mods::None => codes[0],
         Mods::Sdwa(_, control) => {
             encode_sdwa(w, codes, valu, control);

@@ -13,9 +13,7 @@ impl Inst {
     /// Appends the instruction, with no indent and no line end.
     #[inline]
     pub fn print(&self, target: &Target, out: &mut Vec<u8>) {
-        if !operand::print_plain(self, target, out) {
-            Printer { inst: self, target, out, symbol: None, has_operands: false }.instruction();
-        }
+        Printer { inst: self, target, out, symbol: None, has_operands: false }.instruction();
     }
 
     /// Like [`print`](Self::print), with `symbol` in place of the literal or the branch offset.
@@ -40,7 +38,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    #[inline(never)]
+    #[inline(always)]
     fn instruction(&mut self) {
         let op = self.inst.op;
         if let Form::Dual(_) = self.inst.form {
@@ -73,11 +71,8 @@ impl Printer<'_> {
     /// Starts the next operand.
     #[inline(always)]
     fn next(&mut self) -> &mut Vec<u8> {
-        if std::mem::replace(&mut self.has_operands, true) {
-            self.out.str(", ")
-        } else {
-            self.out.str(" ")
-        }
+        let is_later = std::mem::replace(&mut self.has_operands, true);
+        self.out.part(if is_later { b", " } else { b"  " }, 1 + usize::from(is_later))
     }
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! Printing the names of operands, which come from a table.
 
+use crate::Operand;
 use crate::syntax::names;
 use crate::syntax::text::Text;
-use crate::{Form, Inst, Operand, Props, Target};
 
 /// A name, with its length in the last byte.
 #[derive(Clone, Copy)]
@@ -105,43 +105,4 @@ impl Operand {
             );
         }
     }
-}
-
-/// Prints a [plain](Inst::as_plain) instruction that has no modifier and no literal, and says whether it was one.
-/// It is put together on the stack, from blocks of one size.
-#[inline(always)]
-pub fn print_plain(inst: &Inst, target: &Target, out: &mut Vec<u8>) -> bool {
-    let Some((result, sources)) = inst.as_plain().filter(|_| inst.mods.is_none()) else {
-        return false;
-    };
-    let (op, (name, name_length)) = (inst.op, inst.op.padded_name_in(target.generation()));
-    let mut line = [0; 256 + 32];
-    let mut length = 0u8;
-    let mut put = |block: &[u8], used: usize| {
-        line[usize::from(length)..][..block.len()].copy_from_slice(block);
-        length += used as u8;
-    };
-    put(&name[..32], name_length);
-    put(
-        if inst.form == Form::Native { b"_e32" } else { b"_e64" },
-        if op.is_short_in(target) { 4 } else { 0 },
-    );
-    put(b" ", 1);
-    let mut put_operand = |operand: Operand, separator: usize| {
-        let name = &NAMES[operand.index() as usize];
-        put(b", ", separator);
-        put(&name.0, name.length());
-    };
-    put_operand(result, 0);
-    for &source in sources.iter().take(op.uses().len() - usize::from(op.is(Props::ACCUMULATES))) {
-        if source.is_literal() || source.dwords() != 1 {
-            return false;
-        }
-        put_operand(source, 2);
-    }
-    match line.first_chunk::<64>().filter(|_| length <= 64) {
-        Some(block) => out.part(block, length.into()),
-        None => return false,
-    };
-    true
 }

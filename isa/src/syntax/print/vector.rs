@@ -88,8 +88,11 @@ impl Printer<'_> {
     pub(super) fn vector_alu(&mut self) {
         let (inst, op) = (self.inst, self.inst.op);
         let (suffix, is_short) = self.encoding_suffix();
-        let shows_halves = self.shows_halves();
-        self.out.str(suffix);
+        let shows_halves = !op.is_plain() && self.shows_halves();
+        match <&[u8; 4]>::try_from(suffix.as_bytes()) {
+            Ok(block) => self.out.part(block, 4),
+            Err(_) => self.out.str(suffix),
+        };
         for (&def, &slot) in inst.defs().iter().zip(op.defs()) {
             self.operand(def);
             if shows_halves {
