@@ -123,7 +123,7 @@ impl<'m> Interpreter<'m> {
         Interpreter {
             module,
             target,
-            shapes: Shapes::new(&module.types),
+            shapes: Shapes::new(&module.types, !target.has_16_bit_alu()),
             layout,
             contracts: false,
             analyses,

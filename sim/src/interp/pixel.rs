@@ -49,8 +49,19 @@ pub fn finish(interpreter: &Interpreter, wave: &WaveState, result: &Words, run: 
         return;
     }
 
-    let (leaves, dwords) = interpreter.shapes.in_registers(function.return_type);
-    let mut halves = recut(result, &leaves, &integers(2 * dwords, 16));
+    let (mut leaves, dwords) = interpreter.shapes.in_registers(function.return_type);
+    let mut result = result.clone();
+    for (leaf, word) in leaves.iter_mut().zip(&mut result) {
+        if let Some(format) = interpreter.shapes.widened(leaf) {
+            (leaf.bits, *word) = (
+                32,
+                Rc::new(Word::build(lanes, |lane| {
+                    Some(Format::Single.encode(format.decode(word.get(lane)?)))
+                })),
+            );
+        }
+    }
+    let mut halves = recut(&result, &leaves, &integers(2 * dwords, 16));
     // A register's bits beyond a narrow value may hold anything.
     for Leaf { offset, bits, .. } in leaves.into_iter().filter(|leaf| leaf.bits % 16 != 0) {
         halves[(offset + u64::from(bits)) as usize / 16] = Rc::new(Word::UNDEFINED);
@@ -202,7 +213,7 @@ impl Operation<'_, '_, '_> {
             SSendMsg
                 if self.immediate(0) == 3 && self.interpreter.target.since(Generation::Gfx11) =>
             {
-                Words::new()
+                return Some(self.unsupported("a release of the VGPRs"));
             }
             SSendMsg | SSendMsgHalt => self.send_message(),
             // It is pure, so the compiler may move it across a demote.

@@ -36,6 +36,8 @@ pub const MAX_LEAVES: usize = 1 << 13;
 pub struct Shapes<'m> {
     types: &'m Types,
     leaves: Vec<OnceCell<Vec<Leaf>>>,
+    /// Before gfx8 each 16-bit argument or result has a whole register, and a float is a single.
+    pub widens_halves: bool,
 }
 
 pub fn format_of(types: &Types, ty: Type) -> Option<Format> {
@@ -49,8 +51,8 @@ pub fn format_of(types: &Types, ty: Type) -> Option<Format> {
 }
 
 impl<'m> Shapes<'m> {
-    pub fn new(types: &'m Types) -> Self {
-        Shapes { types, leaves: vec![OnceCell::new(); types.count()] }
+    pub fn new(types: &'m Types, widens_halves: bool) -> Self {
+        Shapes { types, widens_halves, leaves: vec![OnceCell::new(); types.count()] }
     }
 
     /// Cut off after [`MAX_LEAVES`].
@@ -107,11 +109,16 @@ impl<'m> Shapes<'m> {
         start..start + self.of(ty).len()
     }
 
+    /// The format of a leaf that is passed as a single although it is narrower.
+    pub fn widened(&self, leaf: &Leaf) -> Option<Format> {
+        leaf.format.filter(|format| self.widens_halves && format.bits() == 16)
+    }
+
     /// The leaves of a type as they lie in consecutive registers, and how many those are.
     pub fn in_registers(&self, ty: Type) -> (Vec<Leaf>, usize) {
         let mut end = 0;
         let mut place = |leaf: &Leaf| {
-            let offset = if leaf.is_high_half { end - 16 } else { end };
+            let offset = if leaf.is_high_half && !self.widens_halves { end - 16 } else { end };
             end = (offset + u64::from(leaf.bits)).next_multiple_of(32);
             Leaf { offset, ..*leaf }
         };

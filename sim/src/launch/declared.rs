@@ -170,16 +170,12 @@ impl Declared {
     }
 
     fn set_register_counts(&mut self, rsrc1: u32) {
-        let step = if self.target.is_wave64() { 4 } else { 8 };
-        self.resources.vgprs = (((rsrc1 & 63) + 1) * step).min(256);
-        self.resources.sgprs =
-            (!self.target.since(Generation::Gfx10)).then_some(((rsrc1 >> 6 & 15) + 1) * 8);
+        let Resources { vgprs, sgprs, .. } = Resources::from_rsrc1(rsrc1, &self.target);
+        self.resources = Resources { vgprs, sgprs, ..self.resources };
     }
 
     fn set_mode(&mut self, rsrc1: u32) {
-        let is_set = |bit: u32| rsrc1 >> bit & 1 != 0 || self.target.since(Generation::Gfx12);
-        self.resources.mode =
-            Mode { float: (rsrc1 >> 12) as u8, dx10_clamp: is_set(21), ieee: is_set(23) };
+        self.resources.mode = Resources::from_rsrc1(rsrc1, &self.target).mode;
     }
 
     /// The section has one list of registers for each entry function, or for each function.

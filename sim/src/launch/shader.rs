@@ -1,11 +1,12 @@
 //! The start of a shader's waves, and the call of an ordinary function.
 
-use rgcn_frontend::{Block, CallConv, Function, Intrinsic, Op, ParamFlags};
+use rgcn_frontend::{Block, CallConv, Function, Intrinsic, Op, Param, ParamFlags};
 use rgcn_isa::{Generation, Operand, Os};
 
 use super::{DRIVER_TABLE, Declared, LaunchError, Workgroup, implicit_buffer, scratch_descriptor};
 use crate::interp::Shapes;
 use crate::machine::{Registers, SCRATCH_BASE};
+use crate::model::float::Format;
 use crate::model::memory::{Memory, Place};
 use crate::model::output::Port;
 
@@ -42,6 +43,8 @@ pub struct Shader<'a> {
     function: &'a Function,
     /// The first register of each argument, or `None` for a pixel input that is not loaded.
     places: Vec<Option<Operand>>,
+    /// For each argument, the format of each dword that is passed widened to a single.
+    widened: Vec<Vec<Option<Format>>>,
     /// The SGPR in which the wave's scratch offset arrives.
     scratch_offset: Operand,
     results: Vec<Port>,
@@ -111,10 +114,18 @@ impl<'a> Shader<'a> {
             )
         };
         let sets_exec = function.insts(Block::ENTRY).iter().any(is_init);
+        let widened = |param: &Param| {
+            let (leaves, dwords) = shapes.in_registers(param.ty);
+            (0..dwords as u64)
+                .map(|dword| shapes.widened(leaves.iter().find(|leaf| leaf.offset == 32 * dword)?))
+                .collect()
+        };
+        let widened = function.params.iter().map(widened).collect();
         Ok(Shader {
             declared,
             function,
             places,
+            widened,
             scratch_offset: Operand::sgpr(if is_merged { 5 } else { sgpr }, 1),
             results,
             is_merged,
@@ -247,15 +258,19 @@ impl<'a> Shader<'a> {
                 };
                 registers.vectors.push((31, std::array::from_fn(packed)));
             }
-            for (first, dwords) in self
-                .places
-                .iter()
-                .zip(&input.arguments)
-                .filter_map(|(place, dwords)| Some(((*place)?, dwords)))
+            for ((place, dwords), formats) in
+                self.places.iter().zip(&input.arguments).zip(&self.widened)
             {
-                for (register, values) in (0..).map(|offset| first.dword(offset)).zip(dwords) {
+                let Some(first) = place else { continue };
+                for ((offset, values), format) in (0..).zip(dwords).zip(formats) {
+                    let widen = |bits: u32| {
+                        format.map_or(bits, |format| {
+                            Format::Single.encode(format.decode(bits.into())) as u32
+                        })
+                    };
+                    let (register, values) = (first.dword(offset), values.map(widen));
                     match register.is_vgpr() {
-                        true => registers.vectors.push((register.number(), *values)),
+                        true => registers.vectors.push((register.number(), values)),
                         false => registers.scalars.push((register, values[0])),
                     }
                 }

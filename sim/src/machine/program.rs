@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use rgcn_isa::{Inst, Target};
+use rgcn_isa::{Generation, Inst, Target};
 
 use super::step::Step;
 use super::{Mode, Problem};
@@ -18,6 +18,22 @@ pub struct Resources {
     pub scratch_bytes: u32,
     pub lds_bytes: u32,
     pub mode: Mode,
+}
+
+impl Resources {
+    /// What a stage's `PGM_RSRC1` says. It gives no scratch memory and no LDS.
+    pub fn from_rsrc1(rsrc1: u32, target: &Target) -> Resources {
+        let step = if target.is_wave64() { 4 } else { 8 };
+        // gfx12 has neither bit, and behaves as if both were set.
+        let is_set = |bit: u32| rsrc1 >> bit & 1 != 0 || target.since(Generation::Gfx12);
+        Resources {
+            vgprs: (((rsrc1 & 63) + 1) * step).min(256),
+            sgprs: (!target.since(Generation::Gfx10)).then_some(((rsrc1 >> 6 & 15) + 1) * 8),
+            scratch_bytes: 0,
+            lds_bytes: 0,
+            mode: Mode { float: (rsrc1 >> 12) as u8, dx10_clamp: is_set(21), ieee: is_set(23) },
+        }
+    }
 }
 
 pub struct Program {

@@ -148,12 +148,20 @@ impl Trial {
             && !param.is_inreg()
             && is_only_vector;
 
+        // Where in memory the part of the argument lies that a register holds.
+        let byte = |dword: usize| {
+            let leaf =
+                leaves.iter().rposition(|leaf| leaf.offset <= 32 * dword as u64).unwrap_or(0);
+            (interpreter.shapes.of(param.ty)[leaf].offset + 32 * dword as u64 - leaves[leaf].offset)
+                as usize
+                / 8
+        };
         let value = |dword: usize, lane: usize| {
             let [x, y, z] = self.group.work_item(first + lane);
             let thread = if param.is_inreg() { 0 } else { 1 + (first + lane) / sharing };
             let key = combine(combine(position as u64, dword as u64), thread as u64);
             let invented =
-                || interpreter.invent_argument(&self.inventor, key, id, position, 4 * dword);
+                || interpreter.invent_argument(&self.inventor, key, id, position, byte(dword));
             match (dwords, leaves[0].bits) {
                 (1, 32) if is_work_item && leaves[0].format.is_none() => x | y << 10 | z << 20,
                 (3, 32) if is_work_item && leaves[0].format.is_none() => [x, y, z][dword],

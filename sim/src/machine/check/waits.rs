@@ -97,6 +97,10 @@ impl Default for Waits {
     }
 }
 
+fn uses_sampler(op: Op) -> bool {
+    op.is(Props::SAMPLES) || op == Op::ImageMsaaLoad
+}
+
 /// The streams on which an instruction counts until its result has arrived.
 fn result_streams(step: &Step, target: &Target) -> &'static [Stream] {
     let (op, returns) = (step.op(), !step.inst.defs().is_empty());
@@ -122,12 +126,7 @@ fn result_streams(step: &Step, target: &Target) -> &'static [Stream] {
         {
             &[]
         }
-        Format::Image
-            if (op.is(Props::SAMPLES) || op == Op::ImageMsaaLoad)
-                && target.has_split_counters() =>
-        {
-            &[Sample]
-        }
+        Format::Image if uses_sampler(op) && target.has_split_counters() => &[Sample],
         _ if op.is_vmem() => &[Load],
         _ if matches!(
             op,
@@ -188,7 +187,7 @@ impl Waits {
                 Lds => streams == [Lds] && pending.format == Format::Ds,
                 Load => {
                     streams == [Load]
-                        && pending.samples == step.op().is(Props::SAMPLES)
+                        && pending.samples == uses_sampler(step.op())
                         && !target.has_split_counters()
                 }
                 _ => false,
@@ -243,7 +242,7 @@ impl Waits {
         self.issued[stream as usize] += 1;
         self.latest[stream as usize] = step.offset;
         let (number, format, samples) =
-            (self.issued[stream as usize], step.op().format(), step.op().is(Props::SAMPLES));
+            (self.issued[stream as usize], step.op().format(), uses_sampler(step.op()));
         for &registers in operands.iter().filter(|operand| operand.is_register()) {
             registers.indices().for_each(|index| self.busy[index] += 1);
             self.pending.push(Pending {

@@ -1,0 +1,213 @@
+//! The simulator as a judge: it must pass right code, and catch damaged code.
+
+use std::process::Command;
+
+use rgcn::{Compiler, Format, Options, Target};
+use rgcn_sim::verify::{self, Verdict, Verifier};
+use rgcn_sim::{Argument, Dispatch, DispatchError, Object};
+
+const PIXEL_SHADER: &str = "
+define amdgpu_ps void @main(ptr addrspace(4) inreg %table, <4 x i32> inreg %sampler, <4 x i32> inreg %buffer, <2 x float> %ij) {
+  %image = load <8 x i32>, ptr addrspace(4) %table
+  %i = extractelement <2 x float> %ij, i32 0
+  %j = extractelement <2 x float> %ij, i32 1
+  %u = fsub float %i, %j
+  %v = fmul float %i, %j
+  %t = call float @llvm.amdgcn.image.sample.2d.f32.f32(i32 1, float %u, float %v, <8 x i32> %image, <4 x i32> %sampler, i1 0, i32 0, i32 0)
+  %r = call float @llvm.amdgcn.rcp.f32(float %t)
+  %c = fadd float %r, %i
+  call void @llvm.amdgcn.exp.f32(i32 0, i32 15, float %c, float %u, float %v, float %t, i1 true, i1 true)
+  ret void
+}";
+
+const KERNEL: &str = "
+target triple = \"amdgcn-amd-amdhsa\"
+define amdgpu_kernel void @main(ptr addrspace(1) %data, i32 %addend) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %slot = getelementptr i32, ptr addrspace(1) %data, i32 %id
+  %old = load i32, ptr addrspace(1) %slot
+  %sum = add i32 %old, %addend
+  %moved = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %sum, i32 177, i32 15, i32 15, i1 true)
+  store i32 %moved, ptr addrspace(1) %slot
+  ret void
+}";
+
+/// Compiles, edits the assembly, and assembles that.
+fn build(source: &str, cpu: &str, edit: impl Fn(&str) -> String) -> Object {
+    let mut options = Options::new(Target::new(cpu).unwrap());
+    options.format = Format::Assembly;
+    let listing =
+        String::from_utf8(Compiler::new().compile(source, &options).unwrap().bytes).unwrap();
+    options.format = Format::Object;
+    if source == KERNEL {
+        options.target = options.target.with_triple("amdgcn-amd-amdhsa").unwrap();
+    }
+    Object::load(&rgcn::assemble(edit(&listing), &options).unwrap()).unwrap()
+}
+
+fn judge(source: &str, object: &Object) -> Verdict {
+    let module = rgcn_frontend::parse(source.as_bytes()).unwrap();
+    let verifier = Verifier {
+        module: &module,
+        source: source.as_bytes(),
+        object,
+        options: verify::Options { trials: 8, ..Default::default() },
+    };
+    verifier.verify(module.find_function("main").unwrap(), object.target().unwrap()).verdict
+}
+
+/// Replaces the first line that holds `marker` by what `change` makes of it, and expects a failure.
+#[track_caller]
+fn assert_caught(
+    source: &str,
+    cpu: &str,
+    marker: &str,
+    change: impl Fn(&str) -> String,
+    expected: &str,
+) {
+    assert_eq!(judge(source, &build(source, cpu, str::to_owned)), Verdict::Passed);
+    let damage = |listing: &str| {
+        let line = listing
+            .lines()
+            .find(|line| line.contains(marker))
+            .unwrap_or_else(|| panic!("no {marker} in\n{listing}"));
+        listing.replacen(line, &change(line), 1)
+    };
+    match judge(source, &build(source, cpu, damage)) {
+        Verdict::Failed(message) => assert!(message.contains(expected), "{cpu}: {message}"),
+        verdict => panic!("{cpu}: {verdict:?}"),
+    }
+}
+
+fn remove(_: &str) -> String {
+    String::new()
+}
+
+#[test]
+fn a_missing_wait_is_caught() {
+    for cpu in ["gfx600", "gfx900", "gfx1010", "gfx1100"] {
+        assert_caught(PIXEL_SHADER, cpu, "lgkmcnt(0)", remove, "before a wait on lgkmcnt");
+        assert_caught(PIXEL_SHADER, cpu, "vmcnt(0)", remove, "before a wait on vmcnt");
+    }
+    assert_caught(
+        PIXEL_SHADER,
+        "gfx1200",
+        "s_wait_samplecnt",
+        |_| "s_wait_loadcnt 0".into(),
+        "before a wait on samplecnt",
+    );
+}
+
+#[test]
+fn a_missing_hazard_fix_is_caught() {
+    assert_caught(KERNEL, "gfx803", "s_nop", remove, "DPP reads a VGPR within 2 wait states");
+    assert_caught(
+        PIXEL_SHADER,
+        "gfx1100",
+        "s_waitcnt_depctr",
+        remove,
+        "the result of a transcendental",
+    );
+    let change_exec = |line: &str| format!("{line}\ns_mov_b32 exec_lo, exec_lo");
+    assert_caught(
+        PIXEL_SHADER,
+        "gfx1010",
+        "image_sample",
+        change_exec,
+        "VMEM or DS may still read",
+    );
+}
+
+#[test]
+fn a_missing_switch_to_whole_quads_is_caught() {
+    for cpu in ["gfx704", "gfx1010", "gfx1200"] {
+        assert_caught(PIXEL_SHADER, cpu, "s_wqm", remove, "instead of");
+    }
+}
+
+#[test]
+fn a_helper_that_exports_is_caught() {
+    assert_caught(PIXEL_SHADER, "gfx900", "s_and_b64 exec", remove, "is a helper");
+}
+
+#[test]
+fn swapped_operands_and_a_changed_opcode_are_caught() {
+    let swap = |line: &str| {
+        let operands: Vec<&str> = line.split(',').collect();
+        [operands[0], operands[2], operands[1]].join(",")
+    };
+    assert_caught(PIXEL_SHADER, "gfx1010", "v_sub_f32", swap, "instead of");
+    assert_caught(
+        PIXEL_SHADER,
+        "gfx1010",
+        "v_rcp_f32",
+        |line| line.replace("rcp", "rsq"),
+        "%r = call float @llvm.amdgcn.rcp",
+    );
+}
+
+#[test]
+fn a_register_that_was_never_written_is_named() {
+    assert_caught(PIXEL_SHADER, "gfx1010", "v_mul_f32", remove, "that was never written");
+}
+
+#[test]
+fn a_register_beyond_the_declared_count_is_caught() {
+    assert_caught(
+        KERNEL,
+        "gfx900",
+        "s_endpgm",
+        |line| format!("v_mov_b32 v40, 0\n{line}"),
+        "v40 is beyond",
+    );
+    assert_caught(
+        KERNEL,
+        "gfx900",
+        "s_endpgm",
+        |line| format!("s_mov_b32 s90, 0\n{line}"),
+        "91 SGPRs",
+    );
+}
+
+#[test]
+fn a_stray_store_is_caught() {
+    assert_caught(
+        KERNEL,
+        "gfx900",
+        "global_store",
+        |line| format!("{line}\n{line} offset:-2048"),
+        "is not in the IR",
+    );
+}
+
+#[test]
+fn a_kernel_runs_on_given_data_and_must_keep_within_it() {
+    let object = build(KERNEL, "gfx1100", str::to_owned);
+    let words =
+        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    let (target, options) = (object.target().unwrap(), Default::default());
+    let mut dispatch = Dispatch {
+        kernel: "main",
+        target,
+        groups: [2, 1, 1],
+        group_size: [4, 1, 1],
+        dynamic_lds: 0,
+        options,
+    };
+    let mut arguments = [Argument::Buffer(words(&[1, 2, 3, 4])), Argument::Scalar(words(&[10]))];
+
+    dispatch.run(&object, &mut arguments).unwrap();
+    assert_eq!(arguments[0], Argument::Buffer(words(&[21, 22, 23, 24])));
+    assert!(matches!(dispatch.run(&object, &mut arguments[..1]), Err(DispatchError::Arguments(_))));
+    dispatch.group_size = [8, 1, 1];
+    assert!(matches!(dispatch.run(&object, &mut arguments), Err(DispatchError::StrayWrite { .. })));
+}
+
+#[test]
+fn generated_programs_verify() {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_rgcn")).args(["fuzz", "--count", "340"]).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{report}");
+    assert!(report.split(' ').next().unwrap().parse::<u32>().unwrap() > 300, "{report}");
+}
