@@ -120,6 +120,7 @@ impl Compiler {
     fn compile_module(&mut self, options: &Options, format: Format) -> Result<Output, Error> {
         let Self { module, pipeline, emitter, timings, last_resources, .. } = self;
         override_attributes(module, options)?;
+        module.code_object_version = module.code_object_version.or(options.code_object_version);
         let mut output = Output::default();
         let mut functions = Vec::new();
         for id in functions_to_emit(module) {
@@ -182,11 +183,10 @@ fn settings(
     options: &Options,
     format: Format,
 ) -> Result<Settings, Error> {
-    let code_object_version =
-        module.code_object_version.or(options.code_object_version).unwrap_or(6);
-    if target.os() == rgcn_isa::Os::AmdHsa && !matches!(code_object_version, 5 | 6) {
+    let code_object_version = module.code_object_version.unwrap_or(6);
+    if target.os() == rgcn_isa::Os::AmdHsa && !matches!(code_object_version, 4..=6) {
         let message =
-            format!("code object version {code_object_version} is not supported: use 5 or 6");
+            format!("code object version {code_object_version} is not supported: use 4, 5 or 6");
         return Err(Error::new(ErrorKind::Input, message));
     }
     let format = format.for_emitter();

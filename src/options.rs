@@ -72,7 +72,7 @@ pub struct Options {
     pub opt_level: OptLevel,
     /// When to fuse a multiplication and an addition.
     pub fp_contract: FpContract,
-    /// The HSA code object version, 5 or 6, for a module that gives none. The default is 6.
+    /// The HSA code object version, 4 to 6, for a module that gives none. The default is 6.
     pub code_object_version: Option<u32>,
     /// Function attributes, as keys and values, that override those of every function.
     pub attributes: Vec<(String, String)>,

@@ -43,11 +43,25 @@ const HIDDEN: &[(&str, u32, u32, Listed)] = &[
     ("hidden_queue_ptr", 200, 8, Listed::WithQueue),
 ];
 
+/// Those of code object 4.
+const HIDDEN_IN_VERSION_4: &[(&str, u32, u32, Listed)] = &[
+    ("hidden_global_offset_x", 0, 8, Listed::Always),
+    ("hidden_global_offset_y", 8, 8, Listed::Always),
+    ("hidden_global_offset_z", 16, 8, Listed::Always),
+    ("hidden_hostcall_buffer", 24, 8, Listed::Unless(Unused::HOSTCALL_PTR)),
+    ("hidden_default_queue", 32, 8, Listed::Unless(Unused::DEFAULT_QUEUE)),
+    ("hidden_completion_action", 40, 8, Listed::Unless(Unused::COMPLETION_ACTION)),
+    ("hidden_multigrid_sync_arg", 48, 8, Listed::Unless(Unused::MULTIGRID_SYNC_ARG)),
+];
+
 pub fn document(settings: &Settings, kernels: Vec<Node>) -> Node {
     Node::map([
         ("amdhsa.kernels", Some(Node::List(kernels))),
         ("amdhsa.target", Some(target_id(&settings.target).into())),
-        ("amdhsa.version", Some(Node::numbers(&[1, 2]))),
+        (
+            "amdhsa.version",
+            Some(Node::numbers(&[1, if settings.code_object_version == 4 { 1 } else { 2 }])),
+        ),
     ])
 }
 
@@ -59,7 +73,8 @@ pub fn kernel(module: &Module, function: &Function, code: &Code, resources: &Res
         .map(|(index, (param, &offset))| argument(module, function, index, param, offset))
         .collect();
     if let Some(start) = segment.hidden_offset {
-        let listed = HIDDEN.iter().filter(|&&(_, offset, size, listed)| {
+        let all = if module.code_object_version == Some(4) { HIDDEN_IN_VERSION_4 } else { HIDDEN };
+        let listed = all.iter().filter(|&&(_, offset, size, listed)| {
             start + offset + size <= segment.bytes && is_listed(listed, module, function, code)
         });
         arguments.extend(listed.map(|&(kind, offset, size, _)| {

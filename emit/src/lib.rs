@@ -50,7 +50,7 @@ pub enum Format {
 pub struct Settings {
     pub target: Target,
     pub format: Format,
-    /// 5 or 6. It matters only for HSA.
+    /// 4, 5 or 6. It matters only for HSA.
     pub code_object_version: u32,
     /// Whether a listing shows the bytes of each instruction.
     pub show_encoding: bool,

@@ -202,7 +202,7 @@ impl Function {
         location: Location,
     ) -> Result<Option<Value>> {
         let op = match intrinsic {
-            Resolved::Op(op) => op,
+            Resolved::Op(op) | Resolved::Constrained(op) => op,
             Resolved::Hint if ty == Type::VOID => return Ok(None),
             Resolved::Hint => return Err(Diagnostic::new(location, "this intrinsic returns void")),
             Resolved::Atomic(op) => {
@@ -211,6 +211,9 @@ impl Function {
         };
         let call = self.add(op, ty, operands, location);
         match op {
+            _ if matches!(intrinsic, Resolved::Constrained(_)) => {
+                self[call].flags = Flags::CONSTRAINED
+            }
             Op::Buffer(_) => {
                 let policy = operands.last().and_then(|&policy| self.constant(policy));
                 self[call].flags.set(Flags::VOLATILE, policy.is_some_and(|bits| bits >> 31 != 0));

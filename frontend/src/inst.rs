@@ -403,5 +403,7 @@ bitflags! {
         const NOT_PRIVATE = 1 << 25;
         /// The result has a `Function::range`.
         const HAS_RANGE = 1 << 26;
+        /// Comes from `llvm.experimental.constrained.*`, which may expect another rounding mode.
+        const CONSTRAINED = 1 << 27;
     }
 }

@@ -1,6 +1,8 @@
 //! One quick look at every value, to tell which steps have anything to do.
 
-use rgcn_frontend::{AddressSpace, Function, Op, Type, Types};
+use rgcn_frontend::{AddressSpace, Function, Intrinsic, Location, Op, Type, Types};
+
+use crate::expand::is_long_division;
 
 #[derive(Clone, Copy, Default)]
 pub struct Census {
@@ -8,8 +10,9 @@ pub struct Census {
     pub allocas: bool,
     pub flat_pointers: bool,
     pub copies: bool,
-    pub wide_divisions: bool,
+    pub long_divisions: bool,
     pub atomics: bool,
+    pub mode_change: Option<Location>,
 }
 
 impl Census {
@@ -18,9 +21,8 @@ impl Census {
         for inst in function.definitions() {
             census.flat_pointers |= inst.ty == Type::pointer(AddressSpace::FLAT);
             match inst.op {
-                Op::Binary(op) if op.is_int_division() => {
-                    census.wide_divisions |= types.scalar_bits(inst.ty) > 64;
-                }
+                Op::Binary(_) if is_long_division(inst, types) => census.long_divisions = true,
+                Op::Intrinsic(Intrinsic::SSetReg) => census.mode_change = Some(inst.location),
                 Op::Intrinsic(intrinsic) => census.copies |= intrinsic.is_copy_or_fill(),
                 Op::Call(_) | Op::CallIndirect => census.calls = true,
                 Op::Alloca { .. } => census.allocas = true,

@@ -45,7 +45,7 @@ pub fn preheader(cfg: &Cfg, id: LoopId) -> Block {
 }
 
 /// Nothing without effects can trap on this hardware, not even a division.
-fn can_move(function: &Function, inst: Value) -> bool {
+pub fn can_move(function: &Function, inst: Value) -> bool {
     let is_placed = matches!(function[inst].op, Op::Phi | Op::Alloca { .. } | Op::Image(_));
     !is_placed && function[inst].effects().is_empty()
 }

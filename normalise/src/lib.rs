@@ -7,7 +7,7 @@
 //! - the graph is reducible, and each loop has a preheader (its only predecessor from outside,
 //!   which has no other successor) and one latch, which is its last block;
 //! - a phi has exactly one input for each predecessor;
-//! - there is no call, no `memcpy`, `memmove` or `memset`, no division wider than 64 bits, and no
+//! - there is no call, no `memcpy`, `memmove` or `memset`, no division wider than 64 bits, no exact `frem`, and no
 //!   atomic that the target lacks or that is on private memory.
 //!
 //! Input that no optimiser has seen also gets the few optimisations that the selection DAG cannot
@@ -28,6 +28,7 @@ mod loops;
 mod promote;
 mod ranges;
 mod rewrite;
+mod sink;
 mod spaces;
 mod switch;
 mod tidy;
@@ -83,12 +84,19 @@ impl Normaliser {
             inline::calls(module, id)?;
             census = Census::of(&module[id], &module.types);
         }
+        if let Some(location) = census.mode_change
+            && module[id].definitions().iter().any(|inst| inst.flags.contains(Flags::CONSTRAINED))
+        {
+            let message =
+                "setting a hardware register is not supported beside constrained float operations";
+            return Err(Diagnostic::new(location, message));
+        }
         let (editor, cfg) =
             (&mut Editor::new(&mut module.functions[id.index()], &mut module.types), &mut self.cfg);
         shape(editor, cfg);
         // An optimiser would have left nothing for these steps to do.
         let mut is_raw = has_calls;
-        if census.copies || census.wide_divisions {
+        if census.copies || census.long_divisions {
             expand::copies_and_divisions(editor, cfg);
             shape(editor, cfg);
         }
@@ -97,6 +105,9 @@ impl Normaliser {
         }
         if options.optimise && (is_raw || census.allocas) {
             optimise(editor, cfg, is_raw, census.allocas);
+        }
+        if options.optimise {
+            sink::past_guarded_loads(editor, cfg);
         }
         if census.atomics && expand::atomics(editor, cfg, options) {
             shape(editor, cfg);

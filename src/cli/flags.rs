@@ -67,7 +67,7 @@ pub struct CodeFlags {
     #[arg(long, value_name = "MODE")]
     denormal_fp_math_f32: Option<String>,
     /// For a module that gives none [default: 6]
-    #[arg(long, value_name = "5|6")]
+    #[arg(long, value_name = "4|5|6")]
     amdhsa_code_object_version: Option<u32>,
     /// The fewest image addresses that may lie in separate registers
     #[arg(long, value_name = "N")]

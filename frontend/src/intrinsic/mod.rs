@@ -13,7 +13,7 @@ pub use image::{Dim, Image, ImageOp, ImageOperands, Modifiers};
 pub use signature::{Kind, Signature};
 pub use table::Intrinsic;
 
-use crate::{AtomicOp, Op};
+use crate::{AtomicOp, BinaryOp, Op};
 
 bitflags! {
     /// What an operation does besides computing its result from its operands.
@@ -45,6 +45,8 @@ pub enum Resolved {
     Hint,
     /// An older spelling of `atomicrmw`.
     Atomic(AtomicOp),
+    /// A constrained float operation, which is the plain one while nothing changes the mode.
+    Constrained(Op),
 }
 
 /// Looks up a name such as `llvm.fma.f32`.
@@ -58,6 +60,9 @@ pub fn resolve(name: &str) -> Option<Resolved> {
         if let Some(op) = family {
             return Some(Resolved::Op(op));
         }
+    }
+    if name.starts_with("prefetch.") {
+        return Some(Resolved::Hint);
     }
     // Types are spelled at the end of a name, but some names end in what looks like one.
     let mut stem = name;
@@ -87,6 +92,13 @@ fn resolve_other(stem: &str) -> Option<Resolved> {
         "amdgcn.atomic.dec" => Resolved::Atomic(AtomicOp::Dec),
         "amdgcn.atomic.cond.sub.u32" => Resolved::Atomic(AtomicOp::CondSub),
         "amdgcn.global.atomic.csub" => Resolved::Atomic(AtomicOp::SubSat),
+        "experimental.constrained.fadd" => Resolved::Constrained(Op::Binary(BinaryOp::FAdd)),
+        "experimental.constrained.fsub" => Resolved::Constrained(Op::Binary(BinaryOp::FSub)),
+        "experimental.constrained.fmul" => Resolved::Constrained(Op::Binary(BinaryOp::FMul)),
+        "experimental.constrained.fdiv" => Resolved::Constrained(Op::Binary(BinaryOp::FDiv)),
+        "experimental.constrained.fma" => Resolved::Constrained(Op::Intrinsic(Intrinsic::Fma)),
+        "experimental.constrained.sqrt" => Resolved::Constrained(Op::Intrinsic(Intrinsic::Sqrt)),
+        "experimental.constrained.ldexp" => Resolved::Constrained(Op::Intrinsic(Intrinsic::Ldexp)),
         _ => {
             let prefixes = ["amdgcn.ds.", "amdgcn.global.atomic.", "amdgcn.flat.atomic."];
             match prefixes.iter().find_map(|prefix| stem.strip_prefix(prefix))? {

@@ -91,7 +91,7 @@ impl Parser<'_> {
         let ty = self.ty()?;
         if !matches!(self.text.peek(), b'%' | b'0'..=b'9' | b'-') {
             if self.module.types.kind(ty) == TypeKind::Opaque {
-                // Only intrinsics that rgcn lacks take metadata, and they are refused by name.
+                // Metadata tells a constrained operation what mode to expect.
                 return self.skip_metadata();
             }
             let mut param = Param::new(ty);

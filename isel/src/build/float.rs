@@ -122,9 +122,6 @@ impl Builder<'_> {
 
     fn float_division(&mut self, value: Value, op: BinaryOp, flags: Flags) -> Result {
         let accuracy = self.accuracy(value);
-        if op == BinaryOp::FRem && !accuracy.approximate {
-            return self.unsupported("`frem` without `afn`");
-        }
         self.map_floats(value, |dag, ty, [a, b]| {
             let quotient = dag.fdiv(ty, a, b, accuracy, flags);
             if op == BinaryOp::FDiv {

@@ -205,6 +205,9 @@ impl Builder<'_> {
             let base = self.special_register(register.with_dwords(2));
             return Ok(self.dag.dword(base, 1));
         }
+        if self.module.code_object_version == Some(4) {
+            return self.not_on_target("flat addresses of LDS or private memory in code object 4");
+        }
         let hidden = self.hidden_arguments()?;
         let address = self.dag.add64_imm(hidden, offset);
         Ok(self.load_value(Pointer::constant(address, 4), ir::Type::I32)?[0])

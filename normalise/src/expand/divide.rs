@@ -7,16 +7,6 @@ use crate::edit::Editor;
 
 pub fn expand(editor: &mut Editor, op: BinaryOp, dividend: Value, divisor: Value) -> Value {
     let ty = editor.ty(dividend);
-    if editor.types.is_vector(ty) {
-        let mut result = editor.poison(ty);
-        for lane in 0..editor.types.lanes(ty).into() {
-            let [dividend, divisor] =
-                [dividend, divisor].map(|vector| editor.extract(vector, lane));
-            let scalar = expand(editor, op, dividend, divisor);
-            result = editor.insert(result, scalar, lane);
-        }
-        return result;
-    }
     if matches!(op, BinaryOp::UDiv | BinaryOp::URem) {
         return unsigned(editor, dividend, divisor)[usize::from(op == BinaryOp::URem)];
     }

@@ -3,9 +3,10 @@
 mod atomic;
 mod copy;
 mod divide;
+mod remainder;
 
 use rgcn_frontend::cfg::Cfg;
-use rgcn_frontend::{Block, Op, Value};
+use rgcn_frontend::{BinaryOp, Block, Flags, Inst, Op, Types, Value};
 
 use crate::Options;
 use crate::edit::Editor;
@@ -17,14 +18,37 @@ pub fn copies_and_divisions(editor: &mut Editor, cfg: &Cfg) {
             copy::expand(editor, inst, intrinsic);
             Fate::Remove
         }
-        Op::Binary(op)
-            if op.is_int_division() && editor.types.scalar_bits(editor.ty(inst)) > 64 =>
-        {
+        Op::Binary(op) if is_long_division(&editor[inst], editor.types) => {
             let &[dividend, divisor] = editor.operands(inst) else { unreachable!("it is binary") };
-            Fate::Become(divide::expand(editor, op, dividend, divisor))
+            Fate::Become(long_division(editor, op, dividend, divisor))
         }
         _ => Fate::Keep,
     });
+}
+
+#[inline]
+pub fn is_long_division(inst: &Inst, types: &Types) -> bool {
+    match inst.op {
+        Op::Binary(BinaryOp::FRem) => !inst.flags.contains(Flags::AFN),
+        Op::Binary(op) => op.is_int_division() && types.scalar_bits(inst.ty) > 64,
+        _ => false,
+    }
+}
+
+fn long_division(editor: &mut Editor, op: BinaryOp, dividend: Value, divisor: Value) -> Value {
+    let ty = editor.ty(dividend);
+    if editor.types.is_vector(ty) {
+        return (0..editor.types.lanes(ty).into()).fold(editor.poison(ty), |result, lane| {
+            let [dividend, divisor] =
+                [dividend, divisor].map(|vector| editor.extract(vector, lane));
+            let scalar = long_division(editor, op, dividend, divisor);
+            editor.insert(result, scalar, lane)
+        });
+    }
+    match op {
+        BinaryOp::FRem => remainder::expand(editor, dividend, divisor),
+        _ => divide::expand(editor, op, dividend, divisor),
+    }
 }
 
 /// Tells whether there were any to expand.
