@@ -222,6 +222,16 @@ fn vector_alu<'a>(
     let takes_signs = (0..op.uses().len()).any(|index| op.takes_signs(index));
     let has_signs = is_sdwa || has_halves || (takes_signs && (is_long || is_dpp));
 
+    if op.is(Props::MATRIX) {
+        // Eight-bit floats and integer accumulators take no modifiers, and a sparse operation's accumulator comes third.
+        let (is_sparse, is_integer) = (op.is(Props::MERGES), op.is(Props::CLAMP));
+        let has_signs = is_integer || !op.name().ends_with('8');
+        for index in 0..2 {
+            list.modifiers_if(has_signs, &[Signs(index)]).sources([index]);
+        }
+        list.old_if(is_sparse).modifiers_if(!is_sparse && !is_integer, &[Signs(2)]).sources([2]);
+        return list.modifiers_if(is_integer, &[Clamp]).modifiers(&[Zero]);
+    }
     list.old_if(is_dpp && op.defs().first().is_some_and(|result| result.ty != Type::Mask));
     for (index, slot) in op.uses().iter().enumerate() {
         let is_mask = slot.ty == Type::Mask;

@@ -294,7 +294,7 @@ impl Operation {
         }
     }
 
-    fn name(&self, shape: Shape) -> String {
+    fn name(&self, shape: Shape, target: &Target) -> String {
         let op = self.op;
         let (memory, export) = (self.mods.memory(), self.mods.export());
         let is_buffer =
@@ -333,12 +333,17 @@ impl Operation {
             (export.done, "DONE"),
         ];
         let suffixes = suffixes.iter().filter(|(applies, _)| *applies);
-        suffixes.fold(base_name(op).to_uppercase(), |name, (_, suffix)| name + "_" + suffix)
+        let base = if op.format() == Format::Ldsdir {
+            op.name_in(target.generation())
+        } else {
+            base_name(op)
+        };
+        suffixes.fold(base.to_uppercase(), |name, (_, suffix)| name + "_" + suffix)
     }
 
     pub fn write(mut self, target: &Target) -> Line {
         let (op, shape) = (self.op, self.shape());
-        let mut line = Line::new(Vec::new(), &self.name(shape), Vec::new());
+        let mut line = Line::new(Vec::new(), &self.name(shape, target), Vec::new());
         let mut unlisted = vec![true; self.sources.len()];
         for field in fields(op, self.form, self.mods, shape, target) {
             let index = match field {

@@ -195,6 +195,7 @@ impl WaitInserter {
                 finishes_stores_early,
                 last_wait: None,
             };
+            walk.state.is_vccz_stale |= id.index() == 0 && !target.since(Generation::Gfx10);
             if id.index() == 0 && stage == Stage::Callable {
                 walk.state.queues[Counter::Store.on(&target) as usize] |=
                     Event::Store.queue(&target);
@@ -407,8 +408,12 @@ impl Walk<'_> {
         {
             return;
         }
-        let count = wait.take(Counter::Export);
         let mut interp = machine.inst.mods.interp();
+        // Zero is the default, not a request.
+        if (1..Counter::Export.limit(self.target)).contains(&interp.wait) {
+            wait.limit(Counter::Export, interp.wait);
+        }
+        let count = wait.take(Counter::Export);
         interp.valu = machine.inst.mods.valu();
         interp.wait = count.unwrap_or(Counter::Export.limit(self.target));
         machine.inst.mods = interp.into();

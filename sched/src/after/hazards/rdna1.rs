@@ -200,7 +200,7 @@ impl Rdna1 {
         let op = inst.op;
         let (kind, conflict) = match op.format() {
             Format::Ds => (Open::LDS, Open::VMEM_THEN_BRANCH),
-            Format::Smem | Format::Flat | Format::Export => (Open::empty(), Open::empty()),
+            Format::Smem | Format::Export => (Open::empty(), Open::empty()),
             _ => (Open::VMEM, Open::LDS_THEN_BRANCH),
         };
         let mut is_apart = op.is_smem() && self.scalar_write(inst, target, insert);
@@ -229,6 +229,7 @@ impl Rdna1 {
         match op.format() {
             Format::Smem => self.read_by_smem |= read,
             Format::Export => {}
+            Format::Ds => self.read_by_vmem |= read | scalars(Operand::M0),
             _ => self.read_by_vmem |= read,
         }
     }
