@@ -65,7 +65,7 @@ impl Pipeline {
         dumps.after(Pass::DeadCode, function)?;
 
         if optimise {
-            self.scheduler.run(function, &self.liveness);
+            self.scheduler.run(function, &mut self.liveness);
             verify(function, options, "schedule");
             timings.lap("schedule");
         }

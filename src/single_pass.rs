@@ -87,8 +87,8 @@ fn run_early(pass: Pass, function: &mut Function) {
     if pass == Pass::DeadCode {
         DeadCode::default().remove(function);
     } else {
-        let liveness = liveness_of(function);
-        Scheduler::default().run(function, &liveness);
+        let mut liveness = liveness_of(function);
+        Scheduler::default().run(function, &mut liveness);
     }
 }
 

@@ -33,7 +33,7 @@ fn random_functions_keep_their_values_within_their_limits() {
         dead_code.remove(&mut function);
         liveness.compute(&function);
         if seed % 5 > 0 {
-            scheduler.run(&mut function, &liveness);
+            scheduler.run(&mut function, &mut liveness);
             function.verify().unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{function}"));
         }
 

@@ -1,6 +1,6 @@
 //! What the scheduler needs to know of an instruction besides its registers.
 
-use rgcn_isa::{self as isa, Generation, Op, Props, Target};
+use rgcn_isa::{self as isa, Addressing, Delivery, Format, Generation, Op, Props, Target};
 use rgcn_mir::{Function, Inst, InstFlags, Kind, Lanes, Opcode, Operand, Spaces};
 
 /// What an instruction waits in before its results can be read.
@@ -16,7 +16,7 @@ pub enum Unit {
 pub const M0: u8 = 1 << 5;
 /// Helper lanes stay on until the last instruction that needs them, so a store that moved above
 /// one would need a switch of its own.
-const HELPERS: u8 = 1 << 6;
+pub const HELPERS: u8 = 1 << 6;
 pub const RESOURCES: usize = 7;
 
 /// Times are typical cycles for a wave that has its SIMD to itself.
@@ -113,6 +113,60 @@ impl Conduct {
             is_wall: self.is_wall || other.is_wall,
             ..slower
         }
+    }
+}
+
+/// The bytes that a plain load or store touches, from an address that is only known by its operands.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    format: Format,
+    addressing: Addressing,
+    /// Where those operands are in the function's pool.
+    address: (u32, u32),
+    start: i32,
+    end: i32,
+}
+
+impl Extent {
+    pub fn of(function: &Function, inst: &Inst) -> Option<Self> {
+        let op = inst.op().filter(|op| {
+            matches!(op.format(), Format::Buffer | Format::Global | Format::Scratch)
+        })?;
+        let (is_store, memory, uses) = (op.is(Props::STORES), inst.mods.memory(), inst.use_range());
+        let data = Operand::groups(function.uses(inst)).next()?.len();
+        // With addresses of their own, one lane's bytes may be another's at a different offset.
+        let is_shared_unevenly = inst.order.reads != Spaces::PRIVATE
+            && function.bank_of(*function.uses(inst).get(data)?).is_some();
+        // A volatile load is ordered as if it wrote.
+        let is_plain = op.is(Props::LOADS) != is_store
+            && !op.is(Props::ATOMIC)
+            && is_store != inst.order.writes.is_empty();
+        let moves_dwords = || op.name().contains("dword") && op.has_vector_address();
+        if is_shared_unevenly
+            || !is_plain
+            || memory.delivery != Delivery::Registers
+            || !moves_dwords()
+        {
+            return None;
+        }
+        let bytes = 4 * if is_store { data } else { inst.def_count.into() } as i32;
+        let address = ((uses.start + data) as u32, uses.end as u32);
+        Some(Self {
+            format: op.format(),
+            addressing: memory.addressing,
+            address,
+            start: memory.offset,
+            end: memory.offset + bytes,
+        })
+    }
+
+    pub fn is_apart(self, other: Self, function: &Function) -> bool {
+        let [own, others] = [self.address, other.address]
+            .map(|(start, end)| &function.operands[start as usize..end as usize]);
+        (self.end <= other.start || other.end <= self.start)
+            && (self.format, self.addressing, own.len())
+                == (other.format, other.addressing, others.len())
+            && own.iter().zip(others).all(|(a, &b)| a.same_as(b) && !a.is_undef())
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use rgcn_mir::{Bank, BlockId, Function, Inst, Liveness, Operand, Pressure, Reg};
 
-use super::conduct::{Conduct, M0, RESOURCES, Unit, stay_together};
+use super::conduct::{Conduct, Extent, HELPERS, M0, RESOURCES, Unit, stay_together};
 
 /// An index into [`Graph::nodes`].
 pub type NodeId = u32;
@@ -68,6 +68,8 @@ pub struct Region {
     /// The cycles that its nodes take to issue, and the longest chain of waits for loads.
     pub issue_cycles: u32,
     pub least_wait: u32,
+    /// The latencies of its ALU nodes, added up.
+    pub alu_latency: u32,
     pub has_vector_loads: bool,
     /// A node that only sets `m0`, and nothing before it in the region touches that.
     pub m0_setter: Option<NodeId>,
@@ -80,12 +82,16 @@ impl Region {
     }
 }
 
-/// The later nodes that touch a resource, up to and with the first that writes it.
+/// The later nodes that touch a resource, as far as the first that all of them follow or precede.
 #[derive(Default)]
 struct Resource {
-    writer: Option<NodeId>,
-    readers: Vec<NodeId>,
+    /// Nearest last. Each comes before those listed before it.
+    writers: Vec<(NodeId, Option<Extent>)>,
+    readers: Vec<(NodeId, Option<Extent>)>,
 }
+
+/// How many stores a load may be moved across.
+const MOST_STORES_CROSSED: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Value {
@@ -218,7 +224,7 @@ impl Graph {
             self.resources.iter_mut().enumerate().take_while(|(bit, _)| self.touched >> bit != 0)
         {
             if self.touched >> bit & 1 != 0 {
-                resource.writer = None;
+                resource.writers.clear();
                 resource.readers.clear();
             }
         }
@@ -232,6 +238,7 @@ impl Graph {
             peak: live,
             issue_cycles: 0,
             least_wait: 0,
+            alu_latency: 0,
             has_vector_loads: false,
             m0_setter: None,
         }
@@ -294,12 +301,19 @@ impl Graph {
         } else if node.unit != Unit::Alu {
             self.widest_results = self.widest_results.max(node.results + node.dead_results);
         }
-        if node.unit != Unit::Alu {
+        if node.unit == Unit::Alu {
+            region.alu_latency += u32::from(node.latency);
+        } else {
             region.least_wait = region.least_wait.max(wait);
             region.has_vector_loads |= node.unit != Unit::ScalarMemory;
         }
         if conduct.reads | conduct.writes != 0 {
-            node.users += self.add_orders(id, conduct);
+            node.users += self.add_orders(
+                function,
+                id,
+                conduct,
+                if let [only] = insts { Extent::of(function, only) } else { None },
+            );
             if (conduct.reads | conduct.writes) & M0 != 0 {
                 region.m0_setter =
                     (conduct.writes == M0 && conduct.reads == 0 && insts.len() == 1).then_some(id);
@@ -390,7 +404,13 @@ impl Graph {
     }
 
     /// Makes the later nodes that clash with this one follow it, and returns how many do.
-    fn add_orders(&mut self, id: NodeId, conduct: Conduct) -> u32 {
+    fn add_orders(
+        &mut self,
+        function: &Function,
+        id: NodeId,
+        conduct: Conduct,
+        extent: Option<Extent>,
+    ) -> u32 {
         let before = self.orders.len();
         let mut precede = |later: NodeId| {
             let next = std::mem::replace(
@@ -405,13 +425,29 @@ impl Graph {
             let bit = rest.trailing_zeros();
             rest &= rest - 1;
             let resource = &mut self.resources[bit as usize];
-            resource.writer.into_iter().for_each(&mut precede);
+            let extent = extent.filter(|_| (M0 | HELPERS) >> bit & 1 == 0);
+            let clashes = |other: &Option<Extent>| {
+                !extent.zip(*other).is_some_and(|(a, b)| a.is_apart(b, function))
+            };
             if conduct.writes >> bit & 1 == 0 {
-                resource.readers.push(id);
-            } else {
-                resource.readers.drain(..).for_each(&mut precede);
-                resource.writer = Some(id);
+                let nearest = resource.writers.iter().rev().find(|(_, other)| clashes(other));
+                nearest.into_iter().for_each(|&(later, _)| precede(later));
+                resource.readers.push((id, extent));
+                continue;
             }
+            resource.writers.last().into_iter().for_each(|&(later, _)| precede(later));
+            let is_last = resource.writers.len() >= MOST_STORES_CROSSED;
+            resource.readers.retain(|(later, other)| {
+                let must_follow = is_last || clashes(other);
+                if must_follow {
+                    precede(*later);
+                }
+                !must_follow
+            });
+            if is_last || extent.is_none() {
+                resource.writers.clear();
+            }
+            resource.writers.push((id, extent.filter(|_| !is_last)));
         }
         (self.orders.len() - before) as u32
     }

@@ -13,8 +13,11 @@ use super::conduct::Unit;
 use super::graph::{Graph, Node, NodeId, Region};
 use super::window::{SLOTS, Slots, Window, members};
 
+/// Enough waiting nodes to interleave chains of arithmetic.
+const SHORT_WINDOW: usize = 40;
+
 /// Closing fewer gaps in the window than this is not worth its time.
-const FEWEST_GAPS: u32 = 10;
+const FEWEST_GAPS: usize = 10;
 
 /// How many cycles early a load may be placed to share a clause with another.
 const CLAUSE_SLACK: u32 = 48;
@@ -106,7 +109,7 @@ impl Walk<'_> {
 
     #[inline]
     fn admit_until_one_is_placed(&mut self) -> bool {
-        while self.next < self.region.end as usize && (self.window.end < SLOTS || self.compact()) {
+        while self.next < self.region.end as usize && self.has_free_slot() {
             let (id, pressure) = (self.graph.order[self.next], self.graph.profile[self.next]);
             self.next += 1;
             let node = &self.graph.nodes[id as usize];
@@ -138,10 +141,15 @@ impl Walk<'_> {
         }
     }
 
+    /// Only a load into VGPRs is worth looking far ahead for.
+    #[inline]
+    fn has_free_slot(&mut self) -> bool {
+        let slots = if self.vector_loads() == 0 { SHORT_WINDOW } else { SLOTS };
+        self.window.end < slots
+            || (self.window.waiting.count_ones() as usize + FEWEST_GAPS <= slots && self.compact())
+    }
+
     fn compact(&mut self) -> bool {
-        if self.window.waiting.count_zeros() < FEWEST_GAPS {
-            return false;
-        }
         let was_ready = self.ready.iter().fold(0, |all, ready| all | ready);
         (self.ready, self.refused) = ([0; 4], 0);
         self.window.compact(|id, old, new| {

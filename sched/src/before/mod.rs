@@ -7,6 +7,7 @@
 
 mod conduct;
 mod graph;
+mod hoist;
 mod latency;
 mod occupancy;
 mod pressure;
@@ -20,6 +21,7 @@ use pressure::PressurePass;
 /// Keeps its buffers from one function to the next.
 #[derive(Default)]
 pub struct Scheduler {
+    hoister: hoist::Hoister,
     graph: Graph,
     pressure: PressurePass,
     allowance: occupancy::Allowance,
@@ -29,7 +31,11 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn run(&mut self, function: &mut Function, liveness: &Liveness) {
+    /// Keeps `liveness` up to date.
+    pub fn run(&mut self, function: &mut Function, liveness: &mut Liveness) {
+        if self.hoister.run(function, liveness) {
+            liveness.compute(function);
+        }
         self.graph.build(function, liveness);
         let needed = self.lower_pressure(function);
         let limit = self.allowance.choose(function, &self.graph, needed);
@@ -50,13 +56,18 @@ impl Scheduler {
             .sort_unstable_by_key(|&index| (std::cmp::Reverse(regions[index].peak.vgprs), index));
 
         let mut needed = self.graph.fixed_peak;
+        let harmless = function.target.vgprs_for_waves(function.limits.waves.into()) as i32;
         let mut free = occupancy::free_of_charge(function, needed);
         for &index in &self.by_peak {
             let region = self.graph.regions[index];
             if region.peak.is_within(free) {
                 needed = needed.max(region.peak);
             } else {
-                needed = needed.max(self.pressure.run(&mut self.graph, &region));
+                needed = needed.max(self.pressure.run(
+                    &mut self.graph,
+                    &region,
+                    free.vgprs.max(harmless),
+                ));
                 free = occupancy::free_of_charge(function, needed);
             }
         }

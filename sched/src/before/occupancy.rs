@@ -1,6 +1,6 @@
 //! How many registers a function may spend on hiding latency.
 //!
-//! More registers let more loads be in flight at once, and allow fewer waves. Each possible count
+//! More registers let more loads and more arithmetic be in flight at once, and allow fewer waves. Each possible count
 //! is priced by a rough estimate of one wave's cycles, and by what it takes from the other waves.
 
 use rgcn_mir::{Function, Pressure};
@@ -18,6 +18,12 @@ const LOAD_OVERHEAD: f32 = 1.6;
 /// cycles. VGPRs have a price even where they cost no waves: other shaders share the file.
 const PRICE_OF_VGPRS: f32 = 0.3;
 const PRICE_OF_WAVES: f32 = 0.7;
+
+/// What it takes to keep one more chain of arithmetic going.
+const VGPRS_PER_CHAIN: f32 = 3.3;
+
+/// A region that can lose fewer cycles than this has no say.
+const LEAST_STALLS: f32 = 32.0;
 
 const MOST_EXTRA_VGPRS: i32 = 48;
 
@@ -47,6 +53,10 @@ struct Workload {
     /// How often it is likely to run.
     trips: f32,
     issue_cycles: f32,
+    /// How long its vector ALU would stall if each instruction needed the one before.
+    chain_stalls: f32,
+    /// The mean of the VGPRs in use.
+    mean: f32,
     /// The wait that its longest chain of loads takes in any case.
     least_wait: f32,
     /// Each load's latency times its VGPRs. Divided by the VGPRs to spare, this is the wait.
@@ -70,6 +80,10 @@ impl Workload {
         Self {
             trips: (1 << (3 * function.blocks[region.block].loop_depth.min(3))) as f32,
             issue_cycles: region.issue_cycles as f32,
+            chain_stalls: region.alu_latency as f32,
+            mean: graph.profile[region.nodes()].iter().map(|pressure| pressure.vgprs).sum::<i32>()
+                as f32
+                / region.nodes().len() as f32,
             least_wait: region.least_wait as f32,
             register_cycles,
             base: base / register_cycles.max(1.0),
@@ -78,7 +92,9 @@ impl Workload {
 
     fn cycles(&self, vgprs: i32) -> f32 {
         let wait = self.register_cycles * LOAD_OVERHEAD / (vgprs as f32 - self.base).max(1.0);
-        self.trips * (self.issue_cycles + wait.max(self.least_wait))
+        let chains = 1.0 + (vgprs as f32 - self.mean).max(0.0) / VGPRS_PER_CHAIN;
+        let alu = self.issue_cycles.max((self.issue_cycles + self.chain_stalls) / chains);
+        self.trips * (alu + wait.max(self.least_wait))
     }
 }
 
@@ -108,8 +124,8 @@ impl Allowance {
         let mut fixed_cycles = 1.0;
         for region in &graph.regions {
             let workload = Workload::of(function, graph, region);
-            if workload.register_cycles == 0.0 {
-                fixed_cycles += workload.cycles(0);
+            if workload.register_cycles == 0.0 && workload.chain_stalls < LEAST_STALLS {
+                fixed_cycles += workload.cycles(256);
             } else {
                 self.workloads.push(workload);
             }

@@ -2,6 +2,9 @@
 //!
 //! A node that frees at least as many registers as it takes rises as far as it still frees them.
 //! Then a node that takes at least as many as it frees sinks to its first user.
+//!
+//! Values with several readers can stop both. So where the pressure still costs waves, a
+//! depth-first order is tried too, in which every node sinks.
 
 use cranelift_entity::EntityRef;
 use rgcn_mir::{Buckets, Pressure};
@@ -38,16 +41,23 @@ impl PressurePass {
         self.anchors_before = 0;
     }
 
-    /// Reorders a region that is still in source order, if that helps, and returns its peak.
-    pub fn run(&mut self, graph: &mut Graph, region: &Region) -> Pressure {
+    /// Reorders a region that is still in source order, if that helps, and returns its peak. It
+    /// tries harder if that has more than `harmless` VGPRs.
+    pub fn run(&mut self, graph: &mut Graph, region: &Region, harmless: i32) -> Pressure {
         self.raise(graph, region);
-        let peak = self.sink(graph, region);
-        if (peak.vgprs, peak.sgprs) >= (region.peak.vgprs, region.peak.sgprs) {
-            return region.peak;
+        let mut best = region.peak;
+        for sinks_all in [false, true] {
+            let peak = self.sink(graph, region, sinks_all);
+            if (peak.vgprs, peak.sgprs) < (best.vgprs, best.sgprs) {
+                best = peak;
+                graph.order[region.nodes()].copy_from_slice(&self.order);
+                graph.profile[region.nodes()].copy_from_slice(&self.profile);
+            }
+            if best.vgprs <= harmless {
+                break;
+            }
         }
-        graph.order[region.nodes()].copy_from_slice(&self.order);
-        graph.profile[region.nodes()].copy_from_slice(&self.profile);
-        peak
+        best
     }
 
     fn raise(&mut self, graph: &Graph, region: &Region) {
@@ -85,7 +95,7 @@ impl PressurePass {
     }
 
     /// Lists the nodes from the bottom up, and returns the peak.
-    fn sink(&mut self, graph: &mut Graph, region: &Region) -> Pressure {
+    fn sink(&mut self, graph: &mut Graph, region: &Region, sinks_all: bool) -> Pressure {
         self.users.clear();
         self.users.extend(graph.nodes[region.nodes()].iter().map(|node| node.users));
         self.order.clear();
@@ -101,7 +111,7 @@ impl PressurePass {
             while let Some(id) = self.candidates.pop() {
                 let node = &graph.nodes[id as usize];
                 let change = graph.change(node);
-                if id != next && !is_no_worse(change) {
+                if id != next && !sinks_all && !is_no_worse(change) {
                     continue;
                 }
                 let during = (live + node.dead_results).max(live + change);

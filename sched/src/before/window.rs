@@ -4,10 +4,13 @@ use rgcn_mir::Pressure;
 
 use super::graph::NodeId;
 
-pub const SLOTS: usize = 64;
+pub const SLOTS: usize = 128;
+
+/// Most windows are short, so their bytes are worked on this many at a time.
+const CHUNK: usize = 32;
 
 /// A set of slots.
-pub type Slots = u64;
+pub type Slots = u128;
 
 /// A count of spare registers as a byte, so that a whole window is a few vector operations.
 /// Counts below zero are kept too, as far as this.
@@ -23,6 +26,11 @@ const PREFIXES: [u8; 2 * SLOTS] = {
 #[inline]
 fn prefix(slots: usize) -> &'static [u8; SLOTS] {
     PREFIXES[SLOTS - slots..].first_chunk().expect("at most a window")
+}
+
+#[inline]
+fn prefix_chunks(slots: usize) -> &'static [[u8; CHUNK]] {
+    &prefix(slots).as_chunks().0[..slots.div_ceil(CHUNK)]
 }
 
 #[inline]
@@ -78,23 +86,30 @@ impl Window {
     /// Whether every node before `slot` can spare `count` registers. Bank 0 is SGPRs.
     #[inline]
     pub fn can_spare(&self, slot: usize, bank: usize, count: i32) -> bool {
-        let (slacks, older) = (&self.slacks[bank], prefix(slot));
         let needed = (count + BIAS).min(u8::MAX.into()) as u8;
+        let chunks =
+            self.slacks[bank].as_chunks::<CHUNK>().0.iter().zip(self.mask.as_chunks::<CHUNK>().0);
         count <= 0
-            || (0..SLOTS).fold(0, |short, at| {
-                short | needed.saturating_sub(slacks[at]) & self.mask[at] & older[at]
-            }) == 0
+            || chunks.zip(prefix_chunks(slot)).all(|((slacks, waiting), older)| {
+                (0..CHUNK).fold(0, |short, at| {
+                    short | needed.saturating_sub(slacks[at]) & waiting[at] & older[at]
+                }) == 0
+            })
     }
 
     /// Takes `count` registers from every node before `slot`, or gives them if it is negative.
     #[inline]
     pub fn charge(&mut self, slot: usize, bank: usize, count: i32) {
-        let amount = count.unsigned_abs().min(u8::MAX.into()) as u8;
-        let slacks = self.slacks[bank].iter_mut().zip(prefix(slot));
-        if count > 0 {
-            slacks.for_each(|(slack, older)| *slack = slack.saturating_sub(amount & older));
-        } else if count < 0 {
-            slacks.for_each(|(slack, older)| *slack = slack.saturating_add(amount & older));
+        if count == 0 {
+            return;
+        }
+        let [taken, given] = [count, -count].map(|count| count.clamp(0, u8::MAX.into()) as u8);
+        for (slacks, older) in
+            self.slacks[bank].as_chunks_mut::<CHUNK>().0.iter_mut().zip(prefix_chunks(slot))
+        {
+            *slacks = std::array::from_fn(|at| {
+                slacks[at].saturating_sub(taken & older[at]).saturating_add(given & older[at])
+            });
         }
     }
 
