@@ -11,7 +11,7 @@ use rgcn_mir::Stage;
 use crate::pass::{Dumps, Halt};
 use crate::pipeline::Pipeline;
 use crate::source::{Input, Source};
-use crate::{Error, ErrorKind, Format, Options, Output, Shader, Statistics, Timings};
+use crate::{Annotated, Error, ErrorKind, Format, Options, Output, Shader, Statistics, Timings};
 
 /// Compiles one module at a time, and keeps its buffers for the next. Give each thread its own.
 #[derive(Default)]
@@ -153,6 +153,7 @@ impl Compiler {
             };
             let resources = file.add_function(module, id, code).map_err(Error::input)?;
             *last_resources = Some(resources);
+            output.annotated.extend(options.annotate.then(|| Annotated::new(code)));
             output.functions.push(Statistics::new(&module[id].name, target.name(), &resources));
             timings.lap("emit");
         }

@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod annotate;
 mod assembly;
 pub mod builder;
 mod compiler;
@@ -30,6 +31,7 @@ mod source;
 mod target;
 mod timings;
 
+pub use annotate::{Annotated, AnnotatedInstruction};
 pub use assembly::{Assembly, Listing, assemble, assemble_leniently, disassemble};
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind, Position};

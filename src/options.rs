@@ -92,6 +92,8 @@ pub struct Options {
     pub print_after_all: bool,
     /// Whether to add to [`Compiler::timings`](crate::Compiler::timings).
     pub time_passes: bool,
+    /// Whether to fill in [`Output::annotated`](crate::Output::annotated).
+    pub annotate: bool,
 }
 
 impl Options {

@@ -14,6 +14,8 @@ pub struct Output {
     pub warnings: Vec<String>,
     /// What [`Options::print_after_all`](crate::Options::print_after_all) asks for.
     pub dumps: String,
+    /// With [`Options::annotate`](crate::Options::annotate), one for each function.
+    pub annotated: Vec<crate::Annotated>,
 }
 
 /// The size of a function and what it needs of the hardware.

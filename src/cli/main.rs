@@ -9,6 +9,7 @@ mod disassemble;
 mod files;
 mod flags;
 mod fuzz;
+mod report;
 mod run;
 mod sandbox;
 mod stats;
@@ -56,6 +57,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Verify generated programs, and shrink those that fail
     Fuzz(fuzz::Arguments),
+    /// Write a page that shows a shader's registers, spills and waits along its code
+    Report(report::Arguments),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -101,6 +104,7 @@ fn run(cli: Cli) -> anyhow::Result<Status> {
         Some(Command::As(arguments)) => assemble::run(&arguments),
         Some(Command::Dis(arguments)) => disassemble::run(&arguments),
         Some(Command::Fuzz(arguments)) => fuzz::run(&arguments),
+        Some(Command::Report(arguments)) => report::run(&arguments),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rgcn", &mut script);

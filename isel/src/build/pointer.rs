@@ -176,9 +176,15 @@ impl Builder<'_> {
     }
 
     pub(super) fn mask_pointer(&mut self, value: Value) -> Result {
+        // A buffer resource has a mask of 48 bits, and keeps the bits above those.
+        let bits = self.types.scalar_bits(self.function.ty(self.function.operands(value)[1]));
         self.map_lanes(value, |builder, [address, mask]| {
-            let mut dwords = builder.dag.dwords(address);
-            for (dword, mask) in dwords.iter_mut().zip(builder.dag.dwords(mask)) {
+            let (mut dwords, mut masks) = (builder.dag.dwords(address), builder.dag.dwords(mask));
+            if let Some(last) = masks.last_mut().filter(|_| bits % 32 != 0) {
+                let kept = builder.dag.constant(u32::MAX << (bits % 32));
+                *last = builder.dag.int(Kind::Or, *last, kept);
+            }
+            for (dword, mask) in dwords.iter_mut().zip(masks) {
                 *dword = builder.dag.int(Kind::And, *dword, mask);
             }
             Ok(builder.dag.join(&dwords))

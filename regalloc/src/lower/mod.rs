@@ -3,6 +3,8 @@
 mod assembly;
 mod moves;
 
+use std::cell::Cell;
+
 use rgcn_frontend::Diagnostic;
 use rgcn_isa::{self as isa, Op, Target};
 use rgcn_mir::{
@@ -27,6 +29,8 @@ pub struct Lowering<'a> {
     out: Vec<MachineInst>,
     /// The latest scalar move, which the next may join.
     half_move: Option<moves::HalfMove>,
+    /// The longest undefined operands, scalar and vector. They lie in the first registers.
+    widest_undefined: Cell<[u16; 2]>,
 }
 
 impl<'a> Lowering<'a> {
@@ -62,6 +66,7 @@ impl<'a> Lowering<'a> {
             edits,
             out: Vec::new(),
             half_move: None,
+            widest_undefined: Cell::default(),
         };
         for (id, block) in &function.blocks {
             lowering.out = code.new_list();
@@ -78,6 +83,9 @@ impl<'a> Lowering<'a> {
                 origin: block.origin,
             });
         }
+        let [sgprs, vgprs] = lowering.widest_undefined.get();
+        (code.usage.sgprs, code.usage.vgprs) =
+            (code.usage.sgprs.max(sgprs), code.usage.vgprs.max(vgprs));
         Ok(())
     }
 
@@ -189,7 +197,13 @@ impl<'a> Lowering<'a> {
                 self.budget.reserved[which as usize].expect("it was asked for")
             }
             Kind::Undef(bank) if operand.location == Location::NONE => {
-                undefined(bank, dwords, others)
+                let operand = undefined(bank, dwords, others);
+                self.widest_undefined.update(|mut widest| {
+                    let width = &mut widest[usize::from(operand.is_vgpr())];
+                    *width = (*width).max(dwords as u16);
+                    widest
+                });
+                operand
             }
             Kind::Reg(_) | Kind::Undef(_) => {
                 isa::Operand::at(operand.location.0.into(), dwords as u32)

@@ -46,6 +46,10 @@ struct Builder<'a> {
     memories: Vec<&'static str>,
     /// How many statements a run of them has at most.
     density: usize,
+    /// The variable that was set last. Reading it often makes chains for the compiler to combine.
+    latest: usize,
+    /// Whether some lanes may have gone to the end early, and would miss a barrier.
+    has_parted: bool,
 }
 
 /// Picks one choice of each `{a|b}`.
@@ -93,6 +97,8 @@ impl Program {
             is_irreducible,
             memories,
             density,
+            latest: 0,
+            has_parted: false,
         };
         builder.build();
         builder.program
@@ -218,6 +224,7 @@ impl Builder<'_> {
     }
 
     fn push(&mut self, target: Option<usize>, text: String, operands: Vec<Operand>) {
+        self.latest = target.unwrap_or(self.latest);
         self.program.blocks[self.current].statements.push(Statement { target, text, operands });
     }
 
@@ -229,6 +236,10 @@ impl Builder<'_> {
     }
 
     fn operand(&mut self, ty: Type, spread: Spread) -> Operand {
+        let latest = self.program.variables[self.latest];
+        if latest.ty == ty && latest.spread <= spread && self.random.chance(45) {
+            return Operand::Variable(self.latest);
+        }
         match self.variable(|variable| variable.ty == ty && variable.spread <= spread) {
             Some(variable) if self.random.chance(if ty.bits == 1 { 97 } else { 80 }) => {
                 Operand::Variable(variable)
@@ -323,6 +334,9 @@ impl Builder<'_> {
     }
 
     fn cross_lane_recipe(&mut self, Variable { ty, spread }: Variable) -> Option<Recipe> {
+        let is_whole_group = self.ahead.len() == 1 && !self.has_parted;
+        let may_exchange =
+            is_whole_group && self.memories.iter().any(|pointer| pointer.ends_with("%shared"));
         match (self.program.stage, spread) {
             _ if self.is_irreducible => None,
             (Stage::Pixel, Spread::Open) if ty == float(32) => {
@@ -332,6 +346,7 @@ impl Builder<'_> {
             (Stage::Kernel, Spread::Wave) | (Stage::Pixel, Spread::Open) => {
                 Some(self.random.pick(recipes::WAVE_WIDE))
             }
+            (Stage::Kernel, _) if may_exchange && self.random.chance(60) => Some(recipes::EXCHANGE),
             (Stage::Kernel, _) if self.random.chance(15) => Some(recipes::COUNT_SHARED),
             (Stage::Kernel, _) if self.target.has_dpp() && self.random.chance(80) => {
                 Some(self.random.pick(recipes::DPP))
@@ -356,6 +371,13 @@ impl Builder<'_> {
                 return self.emit(Some(target), ty, other, spread.max(Spread::Lane), recipe);
             }
             7 | 8 => self.random.pick(recipes::ANY),
+            9 if ty == int(32)
+                && spread == Spread::Wave
+                && self.ahead.len() == 1
+                && self.program.stage == Stage::Kernel =>
+            {
+                recipes::SHARED_ROUND_TRIP
+            }
             9 if ty.bits % 8 == 0 => {
                 return self.emit(
                     Some(target),
@@ -366,7 +388,12 @@ impl Builder<'_> {
                 );
             }
             10 if may_use_memory => {
-                return self.emit(Some(target), ty, other, Spread::Lane, recipes::LOAD_OWN);
+                // Buffers take only some types.
+                let is_plain = [8, 16, 32, 64, 128].contains(&ty.total_bits())
+                    && ty.bits <= 64
+                    && self.program.stage == Stage::Kernel;
+                let recipe = self.random.pick(&recipes::LOAD_OWN[..if is_plain { 5 } else { 4 }]);
+                return self.emit(Some(target), ty, other, Spread::Lane, recipe);
             }
             11 if may_use_memory
                 && self.program.stage == Stage::Kernel
@@ -374,7 +401,11 @@ impl Builder<'_> {
                 && ty.length == 1
                 && [8, 16, 32, 64].contains(&ty.bits) =>
             {
-                recipes::ATOMIC_OWN
+                self.random.pick(&[
+                    recipes::ATOMIC_OWN,
+                    recipes::ATOMIC_OWN,
+                    recipes::COMPARE_EXCHANGE,
+                ])
             }
             0..14 if ty == int(1) && other.length == 1 && other.bits > 1 => {
                 if other.is_float {
@@ -393,12 +424,14 @@ impl Builder<'_> {
 
     fn statements(&mut self) {
         for _ in 0..self.random.below(self.density + 1) + usize::from(self.random.chance(60)) {
-            let target = self.random.below(self.data_variables);
+            let repeats = self.latest < self.data_variables && self.random.chance(35);
+            let target = if repeats { self.latest } else { self.random.below(self.data_variables) };
             let Variable { ty, spread } = self.program.variables[target];
             let is_pixel = self.program.stage == Stage::Pixel;
             match self.random.below(30) {
                 0 | 1 if !self.memories.is_empty() && !ty.is_float && ty.bits % 8 == 0 => {
-                    self.emit(None, ty, ty, Spread::Lane, recipes::STORE_OWN)
+                    let recipe = self.random.pick(recipes::STORE_OWN);
+                    self.emit(None, ty, ty, Spread::Lane, recipe);
                 }
                 2 if is_pixel => {
                     self.emit(None, ty, ty, spread.min(Spread::Lane), recipes::DISCARD)
@@ -509,6 +542,7 @@ impl Builder<'_> {
 
     /// A `break` or a `continue` of any depth, or a return.
     fn leave_early(&mut self) {
+        self.has_parted = true;
         let (condition, side, next) = (self.steering(int(1)), self.new_block(), self.new_block());
         let target = self.ahead[self.ahead.len()
             - 1

@@ -13,6 +13,7 @@ const POINTERS: &str = "\
 %in.lane = getelementptr <4 x i32>, ptr addrspace(1) %in, i32 %lane
 %row = add i32 %lane, 1
 %own = getelementptr [4096 x i8], ptr addrspace(1) %out, i32 %row
+%buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %own, i16 0, i64 64, i32 159744)
 %private = alloca [64 x i8], align 16, addrspace(5)
 %shared = getelementptr [64 x i8], ptr addrspace(3) @lds, i32 %lane
 %flat.own = addrspacecast ptr addrspace(1) %own to ptr
@@ -22,6 +23,21 @@ const POINTERS: &str = "\
 %odd.quad = trunc i32 %quad to i1
 %flat.local = select i1 %odd, ptr %flat.private, ptr %flat.shared
 %flat = select i1 %odd.quad, ptr %flat.own, ptr %flat.local";
+
+const HELPER: &str = "\
+define internal i32 @helper(i32 %a, i32 %b, i1 %early) {
+entry:
+  br i1 %early, label %done, label %loop
+loop:
+  %x = phi i32 [ %a, %entry ], [ %next, %loop ]
+  %next = lshr i32 %x, 9
+  %more = icmp ugt i32 %next, %b
+  br i1 %more, label %loop, label %found
+found:
+  ret i32 %x
+done:
+  ret i32 %b
+}";
 
 const KERNEL: [&str; 3] = [
     "amdgcn-amd-amdhsa",
@@ -213,7 +229,7 @@ impl Program {
 fn needed(lines: &[String]) -> Vec<bool> {
     let defined = |line: &'_ String| {
         line.split_once(" = ")
-            .filter(|parts| !parts.1.starts_with("atomicrmw"))
+            .filter(|parts| !parts.1.starts_with("atomicrmw") && !parts.1.starts_with("cmpxchg"))
             .map(|parts| parts.0.len())
     };
     let definitions: FxHashMap<&str, usize> = lines
@@ -245,10 +261,12 @@ impl fmt::Display for Program {
         if lines.iter().any(|line| line.contains("@lds")) {
             writeln!(f, "@lds = internal addrspace(3) global [8192 x i8] poison, align 16\n")?;
         }
+        let uses_helper = lines.iter().any(|line| line.contains("@helper"));
         writeln!(f, "define {signature} {} {{", self.attributes.join(" "))?;
         for line in lines {
             writeln!(f, "{}{line}", if line.ends_with(':') { "" } else { "  " })?;
         }
-        writeln!(f, "}}")
+        writeln!(f, "}}")?;
+        if uses_helper { writeln!(f, "\n{HELPER}") } else { Ok(()) }
     }
 }

@@ -82,6 +82,27 @@ pub const DWORD: &[Recipe] = &[
         "$r.a = ashr i32 $0, {8|9|16}; $r.b = lshr i32 $1, {9|12|20}; $r.d = or i32 $r.b, 1; $r = {sdiv|srem|udiv|urem} i32 $r.a, $r.d",
     ),
     ("t", "$r = call i32 @llvm.bswap.i32(i32 $0)"),
+    ("ttc", "$r = call i32 @helper(i32 $0, i32 $1, i1 $2)"),
+    (
+        "tt",
+        "$r.a = {and|lshr|urem|ashr|srem} i32 $0, {7|15|24|31}; $r = {add|sub|mul|xor|or} i32 {$r.a, $1|$1, $r.a|$r.a, 65536|$r.a, -9|40, $r.a}",
+    ),
+    (
+        "tt",
+        "$r.a = trunc i32 $0 to i16; $r.b = trunc i32 $1 to i16; $r.c = {add|mul|sub|xor} i16 $r.a, $r.b; $r = {zext|sext} i16 $r.c to i32",
+    ),
+    (
+        "tt",
+        "$r.n = and i32 $1, 31; $r.s = shl i32 {1|-1}, $r.n; $r.a = {add|xor} i32 $r.s, {0|-1}; $r = {and|or|xor} i32 $0, $r.a",
+    ),
+    (
+        "t",
+        "$r.a = call i32 @llvm.{smax|umax}.i32(i32 $0, i32 {0|-128|5}); $r = call i32 @llvm.{smin|umin}.i32(i32 $r.a, i32 {255|127|3|-2})",
+    ),
+    (
+        "t",
+        "$r.z = icmp eq i32 $0, 0; $r.n = call i32 @llvm.{ctlz|cttz}.i32(i32 $0, i1 true); $r = select i1 $r.z, i32 {-1|32|0}, i32 $r.n",
+    ),
     (
         "ff",
         "$r.p = call <2 x half> @llvm.amdgcn.cvt.pkrtz(float $0, float $1); $r.n = fcmp uno <2 x half> $r.p, $r.p; \
@@ -146,6 +167,12 @@ pub const ANY: &[Recipe] =
 pub const FLAG: &[Recipe] = &[
     ("tt", "$r = {and|or|xor} i1 $0, $1"),
     ("t", "$r = xor i1 $0, true"),
+    ("tt", "$r = select i1 $0, {i1 true, i1 $1|i1 $1, i1 false|i1 false, i1 $1}"),
+    (
+        "i",
+        "$r.a = {and|lshr|ashr|urem|add} i32 $0, {3|16|28}; $r = icmp {eq|ult|ugt|slt|sgt|sle} i32 $r.a, {0|2|3|15|16|-1|28}",
+    ),
+    ("f", "$r = call i1 @llvm.is.fpclass.f32(float $0, i32 {3|504|516|96|256|8|519})"),
     ("tt", "$r = icmp {eq|ne|ult|sgt} i1 $0, $1"),
     ("i", "$r.a = and i32 $0, {1|2|4|8|3}; $r = icmp {eq|ne} i32 $r.a, 0"),
     ("i", "$r = trunc i32 $0 to i1"),
@@ -214,14 +241,72 @@ pub const DERIVATIVE: &[Recipe] = &[
 pub const DISCARD: Recipe =
     ("cc", "$r.k = or i1 $0, $1; call void @llvm.amdgcn.{wqm.demote|wqm.demote|kill}(i1 $r.k)");
 
-/// `$P` is a pointer to this lane's own 64 bytes of global, LDS or private memory.
-pub const LOAD_OWN: Recipe = (
+/// `$P` is a pointer to this lane's own 64 bytes of global, LDS or private memory, and `$Q` its type.
+pub const LOAD_OWN: &[Recipe] = &[
+    (
+        "i",
+        "$r.i = and i32 $0, {0|0|16|32|48}; $r.p = getelementptr i8, $P, i32 $r.i; $r = load $T, $Q $r.p, align {16|16|4}",
+    ),
+    (
+        "",
+        "$r.p = getelementptr i8, $P, i32 {4|8|12|20|24}; $r = load {|volatile }$T, $Q $r.p, align 4",
+    ),
+    (
+        "i",
+        "$r.i = and i32 $0, 31; $r.p = getelementptr i8, $P, i32 $r.i; $r = load $T, $Q $r.p, align 1",
+    ),
+    (
+        "i",
+        "$r.i = or i32 $0, -17; $r.q = getelementptr i8, $P, i32 $r.i; $r.p = getelementptr i8, $Q $r.q, i32 {17|33}; $r = load $T, $Q $r.p, align 16",
+    ),
+    (
+        "i",
+        "$r.i = and i32 $0, {0|16|48}; $r = call $T @llvm.amdgcn.raw.ptr.buffer.load.$S(ptr addrspace(8) %buffer, i32 $r.i, i32 0, i32 0)",
+    ),
+];
+pub const STORE_OWN: &[Recipe] = &[
+    (
+        "iu",
+        "$r.i = and i32 $0, {0|0|16|32|48}; $r.p = getelementptr i8, $P, i32 $r.i; store $U $1, $Q $r.p, align {16|16|4}",
+    ),
+    (
+        "u",
+        "$r.p = getelementptr i8, $P, i32 {4|8|12|20|24}; store {|volatile }$U $0, $Q $r.p, align 4",
+    ),
+    (
+        "iu",
+        "$r.i = and i32 $0, {31|30}; $r.p = getelementptr i8, $P, i32 $r.i; store $U $1, $Q $r.p, align 1",
+    ),
+    ("ii", "$r.p = getelementptr i8, $P, i32 {4|8|16|32}; store i32 $0, $P; store i32 $1, $Q $r.p"),
+    (
+        "ii",
+        "$r.i = and i32 $0, {0|12}; call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 $1, ptr addrspace(8) %buffer, i32 $r.i, i32 {0|16}, i32 0)",
+    ),
+    (
+        "i",
+        "$r.n = and i32 $0, 23; $r.p = getelementptr i8, $P, i32 {1|4|32}; call void @llvm.memmove($Q $r.p, $P, i32 {$r.n|7|16|32}, i1 false)",
+    ),
+    (
+        "i",
+        "$r.b = trunc i32 $0 to i8; $r.n = and i32 $0, 45; call void @llvm.memset($P, i8 $r.b, i32 {$r.n|3|20}, i1 false)",
+    ),
+];
+/// All lanes of a wave go to one address, so the load is a scalar one unless it may see a store.
+pub const SHARED_ROUND_TRIP: Recipe = (
     "i",
-    "$r.i = and i32 $0, {0|0|16|32|48}; $r.p = getelementptr i8, $P, i32 $r.i; $r = load $T, $Q $r.p, align {16|16|4}",
+    "$r.p = getelementptr i8, ptr addrspace(1) %out, i32 {16|20|24}; $r = load i32, ptr addrspace(1) $r.p; store i32 $0, ptr addrspace(1) $r.p; fence syncscope(\"wavefront\") acq_rel",
 );
-pub const STORE_OWN: Recipe = (
-    "iu",
-    "$r.i = and i32 $0, {0|0|16|32|48}; $r.p = getelementptr i8, $P, i32 $r.i; store $U $1, $Q $r.p, align {16|16|4}",
+/// Reads what another work-item has in LDS.
+pub const EXCHANGE: Recipe = (
+    "",
+    "fence syncscope(\"workgroup\") release; call void @llvm.amdgcn.s.barrier(); fence syncscope(\"workgroup\") acquire; \
+$r.l = {lshr|and} i32 %lane, {1|2}; $r.p = getelementptr [64 x i8], ptr addrspace(3) @lds, i32 $r.l; $r = load i32, ptr addrspace(3) $r.p; \
+fence syncscope(\"workgroup\") release; call void @llvm.amdgcn.s.barrier(); fence syncscope(\"workgroup\") acquire",
+);
+pub const COMPARE_EXCHANGE: Recipe = (
+    "ct",
+    "$r.o = load $T, $P, align 16; $r.e = select i1 $0, $T $r.o, $T $1; $r.x = cmpxchg $P, $T $r.e, $T #77 monotonic monotonic; \
+$r.v = extractvalue [[ $T, i1 ]] $r.x, 0; $r.s = extractvalue [[ $T, i1 ]] $r.x, 1; $r = select i1 $r.s, $T $1, $T $r.v",
 );
 pub const ATOMIC_OWN: Recipe = (
     "it",

@@ -292,14 +292,16 @@ impl Operation<'_, '_, '_> {
             }
             () => return self.floats(exact),
         };
-        let by_reciprocal =
-            |a, b, _| a * arithmetic.settle(Transcendental::Rcp.hardware(arithmetic, b));
-        let tolerance = |_: [f64; 3], result| ulps * arithmetic.format.ulp(result);
-        let ways: &[FloatFn] = if ulps >= 3.0 && arithmetic.format != Format::Double {
-            &[&by_reciprocal, exact]
-        } else {
-            &[exact]
+        let reciprocal = |b: f64| {
+            if arithmetic.format == Format::Double {
+                1.0 / b
+            } else {
+                Transcendental::Rcp.hardware(arithmetic, b)
+            }
         };
+        let by_reciprocal = |a, b, _| a * arithmetic.settle(reciprocal(b));
+        let tolerance = |_: [f64; 3], result| ulps * arithmetic.format.ulp(result);
+        let ways: &[FloatFn] = if ulps >= 3.0 { &[&by_reciprocal, exact] } else { &[exact] };
         self.approximate(ways, Some(&tolerance))
     }
 

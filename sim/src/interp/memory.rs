@@ -12,7 +12,7 @@ use super::pointer::{is_movable_pointer, slot_of};
 use super::shape::{Leaf, format_of, integers, recut};
 use super::word::{Word, Words, gather};
 use super::{Interpreter, Layout, Run, Stop};
-use crate::launch::{KERNEL_ARGUMENTS, KernelArguments};
+use crate::launch::{KERNEL_ARGUMENTS, KernelArguments, SCRATCH_DESCRIPTOR_BASE};
 use crate::model::atomic::{Atomic, FloatAtomic};
 use crate::model::bits::{field, mask};
 use crate::model::buffer::{BufferAddress, Descriptor};
@@ -229,6 +229,9 @@ impl Operation<'_, '_, '_> {
             } else {
                 let aligned =
                     self.word(operand).get(lane).filter(|address| address.is_multiple_of(align));
+                if aligned == Some(SCRATCH_DESCRIPTOR_BASE) {
+                    return self.undefined("an access to the memory that holds the scratch");
+                }
                 let place = aligned.and_then(|address| self.locate(space, address, bytes(lane)));
                 place.map(|place| {
                     Address::Plain(if place.space() == Space::Private {

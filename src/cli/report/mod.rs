@@ -1,0 +1,97 @@
+//! `rgcn report`: one self-contained page for someone tuning a shader.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use rgcn::{Annotated, Compiler, Format, Statistics};
+use serde_json::{Value, json};
+
+use crate::flags::CodeFlags;
+use crate::{Status, files};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// LLVM IR, or - for standard input
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    /// The page to write, or - for standard output
+    #[arg(short, value_name = "PAGE.html", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    code: CodeFlags,
+}
+
+fn function(statistics: &Statistics, annotated: &Annotated, line_ends: &[usize]) -> Value {
+    let row = |inst: &rgcn::AnnotatedInstruction| {
+        let line = inst.source_offset.map(|offset| line_ends.partition_point(|&end| end < offset));
+        let kind = match (inst.is_spill, inst.is_wait) {
+            (true, _) => "spill",
+            (_, true) => "wait",
+            _ => "",
+        };
+        json!([
+            inst.text,
+            inst.block,
+            inst.loop_depth,
+            line,
+            inst.live_vgprs,
+            inst.live_sgprs,
+            kind
+        ])
+    };
+    json!({
+        "name": statistics.name,
+        "cpu": statistics.cpu,
+        "waveSize": statistics.wave_size,
+        "codeBytes": statistics.code_bytes,
+        "vgprs": { "declared": statistics.vgprs, "spilled": statistics.spilled_vgprs, "steps": annotated.vgpr_steps },
+        "sgprs": { "declared": statistics.sgprs, "spilled": statistics.spilled_sgprs, "steps": annotated.sgpr_steps },
+        "scratchBytes": statistics.scratch_bytes,
+        "ldsBytes": statistics.lds_bytes,
+        "occupancy": statistics.occupancy,
+        "limitedBy": statistics.limited_by,
+        "rows": annotated.instructions.iter().map(row).collect::<Vec<_>>(),
+    })
+}
+
+fn page(file: &str, source: &[u8], output: &rgcn::Output) -> String {
+    let line_ends: Vec<usize> =
+        (0..source.len()).filter(|&offset| source[offset] == b'\n').collect();
+    let functions = output
+        .functions
+        .iter()
+        .zip(&output.annotated)
+        .map(|(statistics, annotated)| function(statistics, annotated, &line_ends));
+    let source = String::from_utf8_lossy(source);
+    let data = json!({ "file": file, "source": source.lines().collect::<Vec<_>>(), "functions": functions.collect::<Vec<_>>() });
+    // With no `<` in it, the user's text cannot end the element that holds it.
+    let data = data.to_string().replace('<', "\\u003c");
+    include_str!("page.html")
+        .replace("/*style*/", include_str!("page.css"))
+        .replace("/*script*/", include_str!("page.js"))
+        .replacen("/*data*/", &data, 1)
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    files::protect_inputs(std::slice::from_ref(&arguments.input), [arguments.output.as_path()])?;
+    let (name, source, mut options) =
+        (files::name(&arguments.input), files::read(&arguments.input)?, arguments.code.options()?);
+    (options.format, options.annotate) = (Format::Null, true);
+    let output = match Compiler::new().compile(&source[..], &options) {
+        Ok(output) => output,
+        Err(error) => {
+            files::complain(&error.render(&name, &source));
+            return Ok((&error).into());
+        }
+    };
+    anyhow::ensure!(!output.functions.is_empty(), "{name} defines no function");
+
+    let page = page(&name, &source, &output);
+    if files::is_standard(&arguments.output) {
+        files::print(page.as_bytes())?;
+    } else {
+        files::write(&arguments.output, page.as_bytes())?;
+    }
+    Ok(Status::Done)
+}
