@@ -114,11 +114,9 @@ define amdgpu_cs float @divergent_exit(i32 %limit) {
 ; GFX803-NEXT:    v_cmp_lt_u32_e32 vcc, s2, v0
 ; GFX803-NEXT:    v_mov_b32_e32 v1, s3
 ; GFX803-NEXT:    s_and_b64 exec, exec, vcc
-; GFX803-NEXT:    s_cbranch_execz .LBB2_3
-; GFX803-NEXT:  ; %bb.2:
 ; GFX803-NEXT:    s_mov_b32 s2, s3
-; GFX803-NEXT:    s_branch .LBB2_1
-; GFX803-NEXT:  .LBB2_3:
+; GFX803-NEXT:    s_cbranch_execnz .LBB2_1
+; GFX803-NEXT:  ; %bb.2:
 ; GFX803-NEXT:    s_mov_b64 exec, s[0:1]
 ; GFX803-NEXT:    v_cvt_f32_u32_e32 v0, v1
 ; GFX803-NEXT:    ; return to shader part epilog
@@ -168,17 +166,15 @@ define amdgpu_cs float @two_exits_with_a_boolean(i32 %first, i32 %second) {
 ; GFX803-NEXT:    v_cmp_eq_u32_e32 vcc, s2, v0
 ; GFX803-NEXT:    s_or_b64 s[6:7], s[6:7], exec
 ; GFX803-NEXT:    s_andn2_b64 exec, exec, vcc
-; GFX803-NEXT:    s_cbranch_execz .LBB3_4
+; GFX803-NEXT:    s_cbranch_execz .LBB3_3
 ; GFX803-NEXT:  ; %bb.2: ; %latch
 ; GFX803-NEXT:    s_add_i32 s3, s2, 1
 ; GFX803-NEXT:    v_cmp_lt_u32_e32 vcc, s2, v1
 ; GFX803-NEXT:    s_andn2_b64 s[6:7], s[6:7], exec
 ; GFX803-NEXT:    s_and_b64 exec, exec, vcc
-; GFX803-NEXT:    s_cbranch_execz .LBB3_4
-; GFX803-NEXT:  ; %bb.3:
 ; GFX803-NEXT:    s_mov_b32 s2, s3
-; GFX803-NEXT:    s_branch .LBB3_1
-; GFX803-NEXT:  .LBB3_4:
+; GFX803-NEXT:    s_cbranch_execnz .LBB3_1
+; GFX803-NEXT:  .LBB3_3:
 ; GFX803-NEXT:    s_mov_b64 exec, s[0:1]
 ; GFX803-NEXT:    v_cndmask_b32_e64 v0, 4.0, 1.0, s[6:7]
 ; GFX803-NEXT:    ; return to shader part epilog

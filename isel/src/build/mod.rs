@@ -134,7 +134,7 @@ impl<'a> Builder<'a> {
         Ok(signature)
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, value: Value, block: ir::Block) -> Result {
         use ir::Op;
         match self.function[value].op {

@@ -47,6 +47,16 @@ impl Builder<'_> {
             true => Flags::NO_UNSIGNED_WRAP,
             false => Flags::NONE,
         };
+        let extent = match self.function[gep.base].op {
+            ir::Op::Argument(index) => self.function.params[index as usize].dereferenceable,
+            _ => 0,
+        };
+        if gep.indices.is_empty()
+            && u64::try_from(gep.offset).is_ok_and(|offset| offset < extent.min(1 << 31))
+        {
+            return Ok(self.dag.add_with(address, gep.offset as u32, Flags::NO_UNSIGNED_WRAP));
+        }
+
         let mut all_forwards = gep.offset >= 0;
         for (index, stride) in gep.terms() {
             let (index, stride) =

@@ -37,6 +37,7 @@ impl Dag {
         }
     }
 
+    #[inline(always)]
     fn matches_float(&self, id: NodeId, kind: Kind, ty: Ty) -> Option<[NodeId; 3]> {
         self.matches(id, kind).filter(|_| self[id].ty == ty)
     }
@@ -72,6 +73,12 @@ impl Dag {
     /// An addition, a multiplication, a minimum or a maximum.
     #[inline]
     pub fn float(&mut self, kind: Kind, ty: Ty, a: NodeId, b: NodeId, flags: Flags) -> NodeId {
+        let (a, b) = match kind {
+            Kind::FAdd | Kind::FMul => {
+                (self.as_arithmetic_input(ty, a), self.as_arithmetic_input(ty, b))
+            }
+            _ => (a, b),
+        };
         if kind == Kind::FAdd && a == b {
             // As a product it can fuse with a sum.
             let two = self.float_constant(ty, 2.0);
@@ -180,8 +187,15 @@ impl Dag {
         self.valu(op, &args)
     }
 
+    /// Arithmetic flushes and quiets its inputs by itself.
+    #[inline(always)]
+    fn as_arithmetic_input(&self, ty: Ty, id: NodeId) -> NodeId {
+        self.matches_float(id, Kind::Canonicalize, ty).map_or(id, |args| args[0])
+    }
+
     pub fn fma(&mut self, ty: Ty, a: NodeId, b: NodeId, c: NodeId) -> NodeId {
-        self.pure(Kind::Fma, ty, &[a, b, c], Flags::NONE)
+        let args = [a, b, c].map(|arg| self.as_arithmetic_input(ty, arg));
+        self.pure(Kind::Fma, ty, &args, Flags::NONE)
     }
 
     pub fn canonicalize(&mut self, ty: Ty, a: NodeId) -> NodeId {

@@ -82,9 +82,27 @@ impl Dag {
                 (Some([NodeId::ZERO, negated, _]), _) => Some(self.int(Kind::Sub, b, negated)),
                 _ => None,
             },
+            Kind::Sub => self.fold_reduction(a, b),
             Kind::Or => self.fold_halves(a, b).or_else(|| self.fold_halves(b, a)),
             _ => None,
         }
+    }
+
+    /// `x - (x < y ? 0 : y)`: a difference that wraps is the larger of the two.
+    fn fold_reduction(&mut self, x: NodeId, step: NodeId) -> Option<NodeId> {
+        let [condition, a, b] = self.matches(step, Kind::Select)?;
+        let (op, y) = match (a, b) {
+            (NodeId::ZERO, y) => (Op::VCmpLtU32, y),
+            (y, NodeId::ZERO) => (Op::VCmpGeU32, y),
+            _ => return None,
+        };
+        let is_test = |op: Op, args: [NodeId; 2]| {
+            self.matches(condition, Kind::Compare(op)).is_some_and(|found| found[..2] == args)
+        };
+        (is_test(op, [x, y]) || is_test(op.swapped()?, [y, x])).then(|| {
+            let reduced = self.int(Kind::Sub, x, y);
+            self.int(Kind::UMin, x, reduced)
+        })
     }
 
     /// `(x & 0xffff) | (y << 16)`.

@@ -61,7 +61,6 @@ impl Dag {
     #[inline]
     pub(super) fn known_zeros(&self, node: &Node) -> u32 {
         match (node.kind, node.ty) {
-            (Kind::Const(bits), _) => !bits,
             (Kind::Concat, _) => self[node.args[0]].zeros,
             (_, Ty::I32) => self.integer_zeros(node),
             _ => 0,

@@ -11,19 +11,19 @@ mod known_bits;
 mod node;
 mod wide;
 
-use std::hash::BuildHasher;
 use std::ops::{Index, Range};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 pub use effects::{Access, Assembly, Binding, Output, Place, Space, Template};
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 pub use known_bits::low_ones;
 pub use node::{Field, Flags, Kind, Node, NodeId, Ty};
 use rgcn_isa::Target;
 use rgcn_mir::{FloatMode, Input, Location};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+/// Bounds the search for an equal node. Missing one costs only an instruction.
+const MOST_USERS_COMPARED: usize = 40;
 
 pub type Nodes = SmallVec<[NodeId; 8]>;
 
@@ -67,7 +67,7 @@ pub struct Dag {
     /// Where new nodes go, and the source text that they stand for.
     pub block: u32,
     pub source: u32,
-    numbered: HashTable<NodeId>,
+    constants: FxHashMap<u32, NodeId>,
 }
 
 impl Index<NodeId> for Dag {
@@ -94,7 +94,7 @@ impl Dag {
             assemblies: Vec::new(),
             block: 0,
             source: 0,
-            numbered: HashTable::new(),
+            constants: FxHashMap::default(),
         }
     }
 
@@ -113,17 +113,14 @@ impl Dag {
         self.blocks.resize_with(blocks, Block::default);
         self.blocks[0].in_scope = true;
         (self.block, self.source) = (0, 0);
-        // A table that a huge function left behind would be slow to clear and to probe.
-        if (values..16 * values).contains(&self.numbered.capacity()) {
-            self.numbered.clear();
-        } else {
-            self.numbered = HashTable::with_capacity(values);
-        }
+        self.constants.clear();
+        // A table that a huge function left behind would be slow to clear.
+        self.constants.shrink_to(values);
 
         self.push(Kind::Undef, Ty::I32, 1, &[]);
         self.numbered_constant(0);
-        self.pure(Kind::Const(0), Ty::Bool, &[], Flags::NONE);
-        self.pure(Kind::Const(1), Ty::Bool, &[], Flags::NONE);
+        self.push(Kind::Const(0), Ty::Bool, 1, &[]);
+        self.push(Kind::Const(1), Ty::Bool, 1, &[]);
     }
 
     #[inline]
@@ -159,7 +156,8 @@ impl Dag {
     }
 
     fn numbered_constant(&mut self, bits: u32) -> NodeId {
-        self.pure(Kind::Const(bits), Ty::I32, &[], Flags::NONE)
+        let node = Node { zeros: !bits, block: 0, ..self.make(Kind::Const(bits), Ty::I32, 1, &[]) };
+        *self.constants.entry(bits).or_insert_with(|| self.nodes.push(node))
     }
 
     pub fn input(&mut self, input: Input) -> NodeId {
@@ -170,7 +168,7 @@ impl Dag {
         node
     }
 
-    #[inline]
+    #[inline(always)]
     fn make(&self, kind: Kind, ty: Ty, dwords: u8, args: &[NodeId]) -> Node {
         let arg = |index: usize| args.get(index).copied().unwrap_or(NodeId::UNDEF);
         Node {
@@ -181,7 +179,9 @@ impl Dag {
             arity: args.len() as u8,
             args: [arg(0), arg(1), arg(2)],
             zeros: 0,
-            block: if matches!(kind, Kind::Const(_)) { 0 } else { self.block },
+            block: self.block,
+            last_user: NodeId::UNDEF,
+            next_user: NodeId::UNDEF,
             source: self.source,
         }
     }
@@ -222,33 +222,32 @@ impl Dag {
         self.number(Node { flags, ..self.make(kind, ty, ty.dwords(), args) })
     }
 
-    /// The node equal to this one that is in scope, or else this one.
-    #[inline]
-    fn number(&mut self, node: Node) -> NodeId {
-        #[inline(always)]
-        fn hash(node: &Node) -> u64 {
-            let [a, b, c] = node.args.map(|arg| u64::from(arg.as_u32()));
-            let detail = u64::from(node.kind.detail());
-            FxBuildHasher.hash_one((
-                std::mem::discriminant(&node.kind),
-                a << 32 | b,
-                c << 32 | detail,
-            ))
+    /// The node equal to this one that is in scope, or else this one. An equal one is a user of
+    /// the same newest argument, and that seldom has many.
+    #[inline(always)]
+    fn number(&mut self, mut node: Node) -> NodeId {
+        let newest = node.args[0].max(node.args[1]).max(node.args[2]);
+        node.next_user = self[newest].last_user;
+        let mut candidate = node.next_user;
+        for _ in 0..MOST_USERS_COMPARED {
+            if candidate == NodeId::UNDEF {
+                break;
+            }
+            let other = &mut self.nodes[candidate];
+            if other.args == node.args
+                && other.kind == node.kind
+                && other.ty == node.ty
+                && self.blocks[other.block as usize].in_scope
+            {
+                other.flags &= node.flags;
+                return candidate;
+            }
+            candidate = other.next_user;
         }
 
-        let nodes = &self.nodes;
-        let is_equal = |&other: &NodeId| {
-            let other = &nodes[other];
-            other.args == node.args && other.kind == node.kind && other.ty == node.ty
-        };
-        match self.numbered.entry(hash(&node), is_equal, |&id| hash(&nodes[id])) {
-            Entry::Occupied(entry) if self.blocks[nodes[*entry.get()].block as usize].in_scope => {
-                self.nodes[*entry.get()].flags &= node.flags;
-                return *entry.get();
-            }
-            entry => entry.insert(nodes.next_key()),
-        };
-        self.nodes.push(Node { zeros: self.known_zeros(&node), ..node })
+        node.zeros = self.known_zeros(&node);
+        self.nodes[newest].last_user = self.nodes.next_key();
+        self.nodes.push(node)
     }
 
     /// A guess, from the nearest part of the graph so far, that all lanes have the same value.

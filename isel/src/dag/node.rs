@@ -231,9 +231,13 @@ pub struct Node {
     pub zeros: u32,
     pub block: u32,
     pub source: u32,
+    /// The pure nodes whose newest argument this is, latest first, ending in `UNDEF`.
+    pub last_user: NodeId,
+    /// The next in the list that this node is in.
+    pub next_user: NodeId,
 }
 
-const _: () = assert!(size_of::<Node>() <= 36);
+const _: () = assert!(size_of::<Node>() <= 44);
 
 impl Node {
     /// The arguments are in the DAG's pool: `args` holds their start and their number.

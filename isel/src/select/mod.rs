@@ -165,9 +165,9 @@ impl<'a> Selector<'a> {
         self.buffers.run_ends.push(self.buffers.items.len() as u32);
     }
 
+    #[inline(always)]
     fn select(&mut self, id: NodeId) {
         let node = &self.dag[id];
-        let is_scalar = self.is_scalar(id);
         match node.kind {
             Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax | Kind::Canonicalize => {
                 self.select_float(id, id, rgcn_isa::Valu::NONE);
@@ -189,7 +189,7 @@ impl<'a> Selector<'a> {
             Kind::Select => self.select_choice(id),
             _ if node.ty == Ty::Bool => self.select_boolean(id),
             Kind::Field(field) if self.fold_into_load(id, field) => {}
-            _ if is_scalar => self.select_scalar(id),
+            _ if self.is_scalar(id) => self.select_scalar(id),
             _ => self.select_vector(id),
         }
     }
@@ -218,14 +218,16 @@ impl<'a> Selector<'a> {
     }
 
     /// Appends an instruction whose operands are in the pool, and returns it for finishing.
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, inst: Inst) -> &mut Inst {
-        self.buffers.items.push(Item::Inst(Inst {
+        match self.buffers.items.push_mut(Item::Inst(Inst {
             source: self.source,
             lanes: self.lanes,
             ..inst
-        }));
-        self.last_inst()
+        })) {
+            Item::Inst(inst) => inst,
+            _ => unreachable!("it is an instruction"),
+        }
     }
 
     #[inline]

@@ -46,7 +46,7 @@ impl Selector<'_> {
         }
     }
 
-    #[inline(never)]
+    #[inline]
     fn allocate(&mut self, id: NodeId) -> Reg {
         let node = &self.dag[id];
         let (bank, dwords) = match node.ty {

@@ -69,10 +69,14 @@ impl Selector<'_> {
     /// An operation on nodes that gives the whole result of a node.
     #[inline]
     pub(super) fn valu_for(&mut self, id: NodeId, op: Op, args: &[NodeId], mods: Valu) {
-        let result = [self.result(id, 0), self.result(id, 1).with(OperandFlags::JOINED)];
+        let first = self.result(id, 0);
+        if self.dag[id].dwords == 1 && op.defs().len() == 1 {
+            return self.emit_valu(op, &[first], None, args, mods);
+        }
         let wanted = self.wanted_carry.iter().position(|wanted| wanted.0 == id);
         let carry = wanted.map(|index| self.wanted_carry.remove(index).1);
-        self.emit_valu(op, &result[..self.dag[id].dwords as usize], carry.as_ref(), args, mods);
+        let results = self.results(id);
+        self.emit_valu(op, &results, carry.as_ref(), args, mods);
     }
 
     pub(super) fn valu32(&mut self, op: Op, result: Operand, sources: &[Source]) {

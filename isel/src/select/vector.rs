@@ -55,9 +55,10 @@ impl Selector<'_> {
                 self.valu32(if signed { Op::VBfeI32 } else { Op::VBfeU32 }, result, &sources);
             }
             Kind::Pack => self.select_pack(id),
+            Kind::Add | Kind::Sub if self.select_with_carry(id) => {}
             kind => match self.fusion_of(kind, a, b) {
                 Some((op, args)) => self.valu_for(id, op, &args, Valu::NONE),
-                None if self.select_with_carry(id) || self.select_long_mad(id) => {}
+                None if self.select_long_mad(id) => {}
                 None => {
                     let result = self.result(id, 0);
                     self.vector_binary(kind, result, a, b);
