@@ -11,7 +11,8 @@ if ldd "$work/lib/librgcn.so" | grep LLVM; then exit 1; fi
 if { nm -D --defined-only "$work/lib/librgcn.so"; nm -g --defined-only "$work/lib/librgcn.a"; } | grep ' [A-Z] ' | grep -v ' rgcn_'; then exit 1; fi
 cc -Wall -Werror capi/examples/compile.c $(pkg-config --cflags --libs rgcn) -o "$work/shared"
 cc capi/examples/compile.c $(pkg-config --cflags --libs --static rgcn | sed 's/-lrgcn/-l:librgcn.a/') -o "$work/static"
-valgrind --quiet --leak-check=full --error-exitcode=1 "$work/shared" > "$work/shared.txt"
+# Optimised Rust may branch on the padding of an enum, which memcheck takes for an error.
+valgrind --quiet --undef-value-errors=no --leak-check=full --error-exitcode=1 "$work/shared" > "$work/shared.txt"
 grep v_mul_f32 "$work/shared.txt"
 "$work/static" | cmp - "$work/shared.txt"
 python3 capi/examples/compile.py "$work/lib/librgcn.so" examples/tinted.ll gfx1010 | grep s_endpgm

@@ -1,5 +1,6 @@
 mod api;
 mod command;
+mod manual;
 
 use std::path::Path;
 use std::process::{Command, Output};
