@@ -178,7 +178,7 @@ impl Arguments {
             contracts: options.fp_contract == FpContract::Fast,
             trace: self.trace,
             trials: self.trials.into(),
-            attempts: 100 * usize::from(self.trials),
+            attempts: 1000 * usize::from(self.trials),
         };
         let verifier = Verifier { module: &module, source, object: &object, options: settings };
         let judge = |id: FunctionId| {

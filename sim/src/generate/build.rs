@@ -374,6 +374,7 @@ impl Builder<'_> {
             9 if ty == int(32)
                 && spread == Spread::Wave
                 && self.ahead.len() == 1
+                && !self.is_irreducible
                 && self.program.stage == Stage::Kernel =>
             {
                 recipes::SHARED_ROUND_TRIP

@@ -184,8 +184,10 @@ impl<'a> Frame<'a> {
             let region = enclosing.map(|id| &cfg.loops()[id.index()]);
             let range =
                 region.map_or(0..self.waiting.len() as u32, |region| region.positions.clone());
-            let found = (from..range.end)
-                .chain(range.start..from)
+            // Lanes that went back into an irreducible region go first, so that those after it wait.
+            let start = if cfg.is_reducible() { from } else { range.start + 1 };
+            let found = (start..range.end)
+                .chain([range.start])
                 .find(|&position| self.waiting[position as usize] != 0);
             match (found, region) {
                 (Some(position), _) => break position as usize,

@@ -225,12 +225,7 @@ impl Operation<'_, '_, '_> {
         result
     }
 
-    pub fn integer_compare(&mut self, predicate: IntPredicate) -> Evaluated {
-        let pair =
-            [0, 1].map(|operand| self.word(operand).bits[self.lanes.trailing_zeros() as usize]);
-        if matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) && pair[0] != pair[1] {
-            self.run.unequal.entry(self.value).or_insert(pair);
-        }
+    pub fn integer_compare(&self, predicate: IntPredicate) -> Evaluated {
         let (width, same_sign) = (self.width(0), self.inst.flags.contains(Flags::SAMESIGN));
         self.integers(&|a, b, _| {
             (!same_sign || width.signed(a ^ b) >= 0).then(|| width.holds(predicate, a, b).into())

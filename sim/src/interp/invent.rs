@@ -28,7 +28,27 @@ impl Inventor {
 
     /// Invents some inputs anew.
     pub fn vary(&mut self, inputs: Vec<Value>, seed: u64) {
-        self.special.extend(inputs.into_iter().map(|input| (input, Tastes::new(seed))));
+        let mut random = Random::new(!seed);
+        let usual = Tastes::new(seed);
+        let tastes = match random.below(6) {
+            0 => Tastes {
+                zero_share: 100,
+                constant_share: 0,
+                sets_all_flags: false,
+                wide_share: 0,
+                ..usual
+            },
+            1 => Tastes { largest_count: 1 << random.below(17), zero_share: 0, ..usual },
+            2 => Tastes {
+                floats: (
+                    0.0,
+                    8f64.powi(random.below(9) as i32 - 4) * random.pick(&[1.0, 1.0, -1.0]),
+                ),
+                ..usual
+            },
+            _ => usual,
+        };
+        self.special.extend(inputs.into_iter().map(|input| (input, tastes)));
     }
 
     /// A dword for byte `byte` of `value`. `key` tells this input from all others.
@@ -119,7 +139,9 @@ impl Tastes {
             Role::Count if byte % 8 >= 4 && roles.is_wide(value) => 0,
             Role::Data | Role::Count => self.count(random, &roles.constants),
             Role::Fields if self.sets_all_flags => u32::MAX,
-            Role::Fields if random.chance(40) => self.count(random, &roles.constants),
+            Role::Fields if self.zero_share == 100 || random.chance(40) => {
+                self.count(random, &roles.constants)
+            }
             Role::Fields => u32::from_le_bytes(std::array::from_fn(|_| {
                 let bits = random.bits() as u8;
                 random.pick(&[0, 0, 0xff, bits, bits, bits & 0x3f])

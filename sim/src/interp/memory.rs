@@ -212,6 +212,9 @@ impl Operation<'_, '_, '_> {
         bytes: impl Fn(usize) -> u64,
     ) -> Result<Addresses, Stop> {
         let (space, mut addresses) = (self.space(operand), [Address::Nowhere; LANES]);
+        // Mesa overstates the alignment of its constant loads, which no scalar load minds.
+        let is_constant = matches!(space, AddressSpace::CONSTANT | AddressSpace::CONSTANT_32BIT);
+        let align = if is_constant { align.min(4) } else { align };
         let dwords = if space.pointer_bits() > 64 { self.cut(operand, 32) } else { Words::new() };
         if space.pointer_bits() > 64 && space != AddressSpace::BUFFER_FAT {
             return self.unsupported("an access through this kind of buffer pointer");

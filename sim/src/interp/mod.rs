@@ -58,6 +58,15 @@ pub struct Interpreter<'m> {
     analyses: Vec<OnceCell<Analysis>>,
 }
 
+/// What a comparison saw, over all its lanes and executions.
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    /// How far its operands were from making it false, and true: zero if it was.
+    pub distances: [f64; 2],
+    /// Its first pair of operands.
+    pub operands: [u64; 2],
+}
+
 /// An instruction that the traced lane ran.
 pub struct Computed {
     pub value: Value,
@@ -87,8 +96,8 @@ pub struct Run<'a> {
     /// Whether an operation allowed more than one result, and whether the sign of a zero was free.
     pub was_inexact: bool,
     pub ignored_signs: bool,
-    /// For each test for equality, two operands that it found to differ.
-    pub unequal: FxHashMap<Value, [u64; 2]>,
+    /// How near each comparison came to either result, while inputs are invented.
+    pub comparisons: FxHashMap<Value, Comparison>,
     /// The lane to trace, and what it computed.
     pub traced: Option<usize>,
     pub trace: Vec<Computed>,
@@ -98,7 +107,7 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn new(world: World, budget: u64) -> Self {
-        let (blocks, lost, unequal, trace) = Default::default();
+        let (blocks, lost, comparisons, trace) = Default::default();
         Run {
             world,
             inventor: None,
@@ -109,7 +118,7 @@ impl Run<'_> {
             lost,
             was_inexact: false,
             ignored_signs: false,
-            unequal,
+            comparisons,
             traced: None,
             trace,
             epoch: 0,

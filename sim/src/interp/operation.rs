@@ -10,11 +10,12 @@ use smallvec::SmallVec;
 use super::analysis::Analysis;
 use super::flow::WaveState;
 use super::inexact::Product;
-use super::shape::{Leaf, integers, recut};
+use super::shape::{Leaf, format_of, integers, recut};
 use super::word::{Word, Words, gather};
-use super::{Interpreter, Run, Stop};
+use super::{Comparison, Interpreter, Run, Stop};
 use crate::launch::{DISPATCH_ID, DISPATCH_PACKET, KERNEL_ARGUMENTS, KernelArguments, QUEUE};
-use crate::model::lanes::LANES;
+use crate::model::bits::signed;
+use crate::model::lanes::{self, LANES};
 use crate::model::memory::Origin;
 
 pub type Evaluated = Result<Words, Stop>;
@@ -181,6 +182,9 @@ impl<'a> Operation<'a, '_, '_> {
             }
             _ => return self.unsupported("an indirect call"),
         };
+        if matches!(self.inst.op, Op::ICmp(_) | Op::FCmp(_)) && self.run.inventor.is_some() {
+            self.note_comparison(&result[0]);
+        }
         if let Some(range) = self
             .function
             .range(self.value)
@@ -192,6 +196,29 @@ impl<'a> Operation<'a, '_, '_> {
                     .alone();
         }
         Ok(result)
+    }
+
+    fn note_comparison(&mut self, result: &Word) {
+        let (format, bits) =
+            (format_of(self.types(), self.operand_type(0)), self.width(0).0.min(64));
+        let [a, b] = [&self.arguments[0][0], &self.arguments[1][0]];
+        let number = |word: &Word, lane: usize| {
+            format.map_or(signed(word.bits[lane], bits) as f64, |format| {
+                format.decode(word.bits[lane])
+            })
+        };
+        let first = self.lanes.trailing_zeros() as usize;
+        let new =
+            Comparison { distances: [f64::INFINITY; 2], operands: [a.bits[first], b.bits[first]] };
+        let distances = &mut self.run.comparisons.entry(self.value).or_insert(new).distances;
+        for lane in
+            lanes::each(if *distances == [0.0; 2] { 0 } else { self.lanes & !result.undefined })
+        {
+            let outcome = result.bits[lane] as usize;
+            distances[outcome] = 0.0;
+            distances[1 - outcome] =
+                distances[1 - outcome].min((number(a, lane) - number(b, lane)).abs() + 1e-9);
+        }
     }
 
     /// From here on the lanes of the wave see each other's writes.

@@ -47,7 +47,7 @@ impl Default for Options {
             contracts: false,
             trace: false,
             trials: 4,
-            attempts: 400,
+            attempts: 4000,
         }
     }
 }
@@ -240,7 +240,7 @@ impl Subject<'_> {
             run.inventor = Some(&plan.inventor);
             let stop = self.interpreter.run(self.id, &trial.group, &mut run).err();
             let work = budget - run.budget;
-            spent += work;
+            spent += work + 200 + function.value_count() as u64 / 16;
             search.record(plan.clone(), &run, stop.as_ref());
 
             // A function that is long on every input gets longer and longer to finish.

@@ -1,15 +1,18 @@
 //! Chooses the inputs of each trial so as to reach the blocks that no trial has run yet.
 //!
 //! After a few trials from scratch, it takes one that came to a branch with an untaken side, and
-//! invents anew some of the inputs that this branch depends on. A trial that ended in undefined
-//! behaviour or ran too long is mended the same way.
+//! invents anew some of the inputs that this branch depends on. It goes on from the result if that
+//! brought the branch's comparisons no further from changing (Korel's branch distance). A trial that
+//! ended in undefined behaviour or ran too long is mended the same way.
+
+use std::rc::Rc;
 
 use rgcn_frontend::cfg::Cfg;
-use rgcn_frontend::{Block, Effects, EntityRef, Function, Intrinsic, Op, Value};
+use rgcn_frontend::{BinaryOp, Block, Effects, EntityRef, Function, Intrinsic, Op, Value};
 
 use rustc_hash::FxHashMap;
 
-use crate::interp::{Inventor, Run, Stop};
+use crate::interp::{Comparison, Inventor, Run, Stop};
 use crate::model::random::Random;
 
 /// All that decides a trial.
@@ -20,8 +23,12 @@ pub struct Plan {
     pub inventor: Inventor,
     /// How often its ancestors were mended in a row.
     repairs: u32,
-    /// What its tests for equality found to differ, once it has run.
-    unequal: FxHashMap<Value, [u64; 2]>,
+}
+
+/// A trial that finished, and what its comparisons saw.
+struct Parent {
+    plan: Plan,
+    comparisons: FxHashMap<Value, Comparison>,
 }
 
 pub struct Search<'a> {
@@ -29,62 +36,60 @@ pub struct Search<'a> {
     cfg: &'a Cfg,
     random: Random,
     attempts: usize,
-    /// Trials that finished and reached a new block, and for each block the latest that reached it.
-    parents: Vec<Plan>,
-    reached_by: Vec<Option<usize>>,
-    /// How often each block's branch has been aimed at.
-    aimed: Vec<u32>,
+    /// For each block, the best trial that reached it.
+    parents: Vec<Option<Rc<Parent>>>,
+    /// For each block, how many it dominates, and how often its branch has been aimed at in vain.
+    dominated: Vec<usize>,
+    misses: Vec<usize>,
+    /// The block whose branch the current trial aims at.
+    aim: Option<Block>,
     /// A trial that did not finish, and the instruction to blame.
     broken: Option<(Plan, Value)>,
 }
 
 impl<'a> Search<'a> {
     const MOST_REPAIRS: u32 = 3;
-    const MOST_AIMS: u32 = 24;
 
     pub fn new(function: &'a Function, cfg: &'a Cfg, seed: u64) -> Self {
         let blocks = function.block_count();
-        let (reached_by, aimed) = (vec![None; blocks], vec![0; blocks]);
+        let mut dominated = vec![1; blocks];
+        for &block in cfg.order().iter().rev() {
+            cfg.immediate_dominator(block)
+                .inspect(|parent| dominated[parent.index()] += dominated[block.index()]);
+        }
+        let (parents, misses) = (vec![None; blocks], vec![0; blocks]);
         Search {
             function,
             cfg,
             random: Random::new(seed),
             attempts: 0,
-            parents: Vec::new(),
-            reached_by,
-            aimed,
+            parents,
+            dominated,
+            misses,
+            aim: None,
             broken: None,
         }
     }
 
-    /// The branches with an untaken side that are still worth a try.
-    fn frontier(&self) -> impl Iterator<Item = Block> {
-        let is_reached = |block: &Block| self.reached_by[block.index()].is_some();
-        let is_open = move |block: &Block| {
-            self.aimed[block.index()] < Self::MOST_AIMS
-                && !self.function.successors(*block).iter().all(is_reached)
-        };
-        self.cfg.order().iter().copied().filter(is_reached).filter(is_open)
+    fn is_reached(&self, block: Block) -> bool {
+        self.parents[block.index()].is_some()
+    }
+
+    /// The branches with an untaken side that are still worth a try, each with its worth.
+    fn frontier(&self) -> impl Iterator<Item = (Block, usize)> {
+        self.cfg.order().iter().filter(|&&block| self.is_reached(block)).filter_map(|&block| {
+            let untaken =
+                self.function.successors(block).iter().filter(|&&target| !self.is_reached(target));
+            let (prize, misses) = (
+                untaken.map(|target| self.dominated[target.index()]).sum::<usize>(),
+                self.misses[block.index()],
+            );
+            (prize > 0 && misses < 30 + 10 * prize).then(|| (block, (prize << 16) / (1 + misses)))
+        })
     }
 
     pub fn is_exhausted(&self) -> bool {
         self.frontier().next().is_none()
-    }
-
-    /// How much lies behind the untaken sides of a branch: the blocks that they dominate.
-    fn prize(&self, block: Block) -> usize {
-        let untaken = self
-            .function
-            .successors(block)
-            .iter()
-            .filter(|target| self.reached_by[target.index()].is_none());
-        let behind = |&target: &Block| {
-            self.cfg.order()[self.cfg.position(target) as usize..]
-                .iter()
-                .take_while(|&&other| self.cfg.dominates(target, other))
-                .count()
-        };
-        untaken.map(behind).sum()
     }
 
     pub fn next(&mut self) -> Plan {
@@ -93,21 +98,74 @@ impl<'a> Search<'a> {
             let repairs = plan.repairs + 1;
             return Plan { repairs, ..self.vary(plan, culprit) };
         }
-        let worth = |block: &Block| {
-            (self.prize(*block) << 16) / (1 + self.aimed[block.index()] as usize).pow(2)
-        };
-        match self.frontier().max_by_key(worth) {
-            Some(block) if self.attempts > 3 && !self.attempts.is_multiple_of(5) => {
-                self.aimed[block.index()] += 1;
-                let parent = self.reached_by[block.index()].expect("the frontier has been reached");
-                self.vary(self.parents[parent].clone(), self.function.terminator(block))
-            }
-            _ => Plan {
+        let is_fresh = self.attempts <= 4 || self.attempts.is_multiple_of(8);
+        self.aim = self
+            .frontier()
+            .max_by_key(|branch| branch.1)
+            .map(|branch| branch.0)
+            .filter(|_| !is_fresh);
+        let Some((block, parent)) =
+            self.aim.and_then(|block| Some((block, self.parents[block.index()].clone()?)))
+        else {
+            return Plan {
                 launch: self.random.bits(),
                 inventor: Inventor::new(self.random.bits()),
                 repairs: 0,
-                unequal: FxHashMap::default(),
-            },
+            };
+        };
+        self.misses[block.index()] += 1;
+        let (mut plan, branch) =
+            (Plan { repairs: 0, ..parent.plan.clone() }, self.function.terminator(block));
+        if self.random.chance(15) && self.make_equal(&mut plan, &parent, branch) {
+            plan
+        } else {
+            self.vary(plan, branch)
+        }
+    }
+
+    /// How far a trial was from giving a condition the wanted value.
+    fn distance(&self, parent: &Parent, condition: Value, wanted: bool, depth: u32) -> f64 {
+        let operands = self.function.operands(condition);
+        let of =
+            |operand: usize, wanted| self.distance(parent, operands[operand], wanted, depth + 1);
+        let both = |operand: usize, is_and: bool| match (of(0, wanted), of(operand, wanted)) {
+            (first, second) if is_and == wanted => first + second,
+            (first, second) => first.min(second),
+        };
+        let constant = |operand: usize| self.function.constant(operands[operand]);
+        match self.function[condition].op {
+            _ if let Some(seen) = parent.comparisons.get(&condition) => {
+                match seen.distances[usize::from(wanted)] {
+                    0.0 => 0.0,
+                    distance => 10.0 + distance.min(1e30).ln_1p(),
+                }
+            }
+            _ if depth > 8 => 100.0,
+            Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)) => both(1, op == BinaryOp::And),
+            Op::Binary(BinaryOp::Xor) if constant(1) == Some(1) => of(0, !wanted),
+            Op::Select if constant(2) == Some(0) => both(1, true),
+            Op::Select if constant(1) == Some(1) => both(2, false),
+            _ => 100.0,
+        }
+    }
+
+    /// Makes a trial the parent of a block's later trials, unless it did worse than the one before.
+    fn climb(&mut self, block: Block, candidate: Rc<Parent>) {
+        let (branch, targets) = (self.function.terminator(block), self.function.successors(block));
+        let Some(old) = &self.parents[block.index()] else { return };
+        let [before, after] = [old, &candidate].map(|parent| {
+            self.distance(
+                parent,
+                self.function.operands(branch)[0],
+                !self.is_reached(targets[0]),
+                0,
+            )
+        });
+        if after < before - 0.5 {
+            self.misses[block.index()] /= 2;
+        }
+        if after <= before || self.random.chance(5) {
+            self.parents[block.index()] = Some(candidate);
         }
     }
 
@@ -141,7 +199,7 @@ impl<'a> Search<'a> {
 
     /// Chance hardly ever makes a hash equal its key, so this sets the input on one side of each test
     /// in a condition to what the other side was. False if there is no such test.
-    fn make_equal(&self, plan: &mut Plan, branch: Value) -> bool {
+    fn make_equal(&self, plan: &mut Plan, parent: &Parent, branch: Value) -> bool {
         let (mut conditions, mut has_changed) = (self.function.operands(branch).to_vec(), false);
         for _ in 0..32 {
             let Some(condition) = conditions.pop() else { break };
@@ -149,7 +207,9 @@ impl<'a> Search<'a> {
             if matches!(self.function[condition].op, Op::Binary(_) | Op::Select) {
                 conditions.extend(operands);
             }
-            let Some(&pair) = plan.unequal.get(&condition) else { continue };
+            let Some(pair) = parent.comparisons.get(&condition).map(|seen| seen.operands) else {
+                continue;
+            };
             for side in 0..2 {
                 let mut input = operands[side];
                 while matches!(
@@ -178,39 +238,35 @@ impl<'a> Search<'a> {
     }
 
     fn vary(&mut self, mut plan: Plan, aim: Value) -> Plan {
-        if self.random.chance(40) && self.make_equal(&mut plan, aim) {
-            return plan;
-        }
         let mut inputs = self.inputs_of(aim);
         if inputs.is_empty() || self.random.chance(10) {
             plan.launch = self.random.bits();
         }
         // One input, the nearest few, or all; in two groups that may get opposite tastes.
-        match self.random.below(3) {
-            0 if !inputs.is_empty() => inputs = vec![self.random.pick(&inputs)],
-            1 => inputs.truncate(4),
+        match self.random.below(5) {
+            0..3 if !inputs.is_empty() => inputs = vec![self.random.pick(&inputs)],
+            3 => inputs.truncate(4),
             _ => {}
         }
         let (first, second) = inputs.into_iter().partition(|_| self.random.chance(50));
         for group in [first, second] {
             plan.inventor.vary(group, self.random.bits());
         }
-        Plan { repairs: 0, ..plan }
+        plan
     }
 
     pub fn record(&mut self, plan: Plan, run: &Run, stop: Option<&Stop>) {
         let is_new =
-            run.blocks.iter().zip(&self.reached_by).any(|(&ran, before)| ran && before.is_none());
-        if !is_new {
-            return;
-        }
+            run.blocks.iter().zip(&self.parents).any(|(&ran, parent)| ran && parent.is_none());
         let Some(stop) = stop else {
-            for (_, reached_by) in
-                run.blocks.iter().zip(&mut self.reached_by).filter(|(ran, _)| **ran)
-            {
-                *reached_by = Some(self.parents.len());
+            let parent = Rc::new(Parent { plan, comparisons: run.comparisons.clone() });
+            for (_, slot) in run.blocks.iter().zip(&mut self.parents).filter(|(ran, _)| **ran) {
+                slot.get_or_insert_with(|| Rc::clone(&parent));
             }
-            return self.parents.push(Plan { unequal: run.unequal.clone(), ..plan });
+            if let Some(block) = self.aim.filter(|block| run.blocks[block.index()]) {
+                self.climb(block, parent);
+            }
+            return;
         };
         let (block, mut culprit) = run.position;
         if *stop == Stop::TooLong {
@@ -235,6 +291,6 @@ impl<'a> Search<'a> {
                 self.function.terminator(self.random.pick(&exits))
             };
         }
-        self.broken = (plan.repairs < Self::MOST_REPAIRS).then_some((plan, culprit));
+        self.broken = (is_new && plan.repairs < Self::MOST_REPAIRS).then_some((plan, culprit));
     }
 }

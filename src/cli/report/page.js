@@ -146,13 +146,14 @@ function drawPressure(file) {
   // From the top down, and only where there is room for the label.
   let lastLabel = -Infinity;
   steps.forEach((/** @type {number} */ step, /** @type {number} */ index) => {
-    if (step === steps[index + 1] || step > top || y(step) - lastLabel < 13) return;
+    if (step === steps[index + 1] || y(step) < 6 || y(step) - lastLabel < 13) return;
     lastLabel = y(step);
     fill(colour("ink"), 0, state.rows.length, y(step), y(step) + 1, 0.35);
     label("faint", `${step}: ${counted(index + 1, "wave")}`, "right", y(step));
   });
   label(file, file === "vgprs" ? "VGPRs" : "SGPRs", "left", height - 10);
-  fill(colour("ink"), ...code.range(), 0, height, 0.1);
+  const [first, last] = code.range();
+  if (last - first < state.rows.length) fill(colour("ink"), first, last, 0, height, 0.1);
   fill(colour("ink"), state.chosen + 0.5, state.chosen + 0.5, 0, height);
 }
 
