@@ -27,7 +27,7 @@ impl Withheld {
         if excess > 0 {
             let lanes = (excess + 2 * SGPR_SLACK).div_ceil(function.target.wave_size());
             self.sgprs = self.sgprs.max(3);
-            self.vgprs = self.vgprs.max(lanes.min(8) as u16);
+            self.vgprs = self.vgprs.max(lanes.min(u32::from(function.limits.vgprs) / 4) as u16);
         }
         // Constants are not stored, so a small excess may need no memory.
         vector + shielded > u32::from(function.limits.vgprs) + survey.vector_constants

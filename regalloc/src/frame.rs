@@ -1,11 +1,7 @@
 //! Lays out the spill slots, and finds the registers that spill code itself needs.
 //!
 //! A spilled SGPR has a lane of a VGPR that is set aside for the whole function, and a spilled VGPR
-//! a dword of private memory after the function's variables. Values whose extents in the layout do
-//! not overlap share a slot.
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+//! a dword of private memory after the function's variables.
 
 use cranelift_entity::SecondaryMap;
 use rgcn_isa::MemoryFamily;
@@ -15,7 +11,8 @@ use crate::budget::Budget;
 use crate::callee;
 use crate::edit::{Edit, Place, SPARE_SGPR, Source, Step};
 use crate::registers::{Class, RegSet};
-use crate::value::{Position, Values};
+use crate::slots;
+use crate::value::Values;
 
 /// A branch reaches 32K dwords, and an instruction with its waits and fixes takes at most about
 /// this many.
@@ -40,6 +37,9 @@ pub struct Frame {
     /// The first VGPR whose lanes hold SGPRs, and one that holds nothing.
     pub first_lane_vgpr: u16,
     pub spare_vgpr: u16,
+    /// Whether rows of lanes beyond a quarter of the VGPRs are in memory, and the first one's offset.
+    pub has_far_rows: bool,
+    pub first_far_row: u32,
     /// An SGPR that holds nothing; the first of such a pair if there may be long branches.
     pub spare_sgpr: u16,
     /// The VGPRs that a callee saves in all lanes, and the offset of the first.
@@ -54,27 +54,6 @@ pub struct Frame {
     pub extra_vgprs: u16,
 }
 
-/// Hands out slot numbers to extents that come in order of their starts.
-#[derive(Default)]
-struct Pool {
-    in_use: BinaryHeap<Reverse<(Position, u32)>>,
-}
-
-impl Pool {
-    fn take(&mut self, start: Position, end: Position) -> u32 {
-        let count = self.len();
-        let expired = self.in_use.peek_mut().filter(|first| first.0.0 < start);
-        let number =
-            expired.map_or(count, |first| std::collections::binary_heap::PeekMut::pop(first).0.1);
-        self.in_use.push(Reverse((end, number)));
-        number
-    }
-
-    fn len(&self) -> u32 {
-        self.in_use.len() as u32
-    }
-}
-
 impl Frame {
     pub fn lay_out(
         &mut self,
@@ -85,11 +64,16 @@ impl Frame {
         budget: &Budget,
         used: RegSet,
     ) {
-        let lanes = self.number_slots(function, values, spilled);
+        let lanes = self.number_slots(function, values, spilled, edits);
         let vgprs = (used & RegSet::VGPRS).end().max(function.interface.argument_vgprs);
         self.first_lane_vgpr = vgprs;
-        self.spare_vgpr = vgprs + lanes.div_ceil(function.target.wave_size()).min(256) as u16;
+        let rows = lanes.div_ceil(function.target.wave_size());
+        let near_rows = rows.min(u32::from(function.limits.vgprs).div_ceil(4));
+        self.spare_vgpr = vgprs + near_rows as u16;
+        (self.first_far_row, self.has_far_rows) = (self.scratch_bytes, rows > near_rows);
+        self.scratch_bytes += 4 * (rows - near_rows);
         let (needs_sgpr, needs_vgpr) = self.spares_needed(edits);
+        let needs_vgpr = needs_vgpr || self.has_far_rows;
         self.vgprs = self.spare_vgpr + u16::from(needs_vgpr);
         self.extra_vgprs = self.vgprs - vgprs;
 
@@ -108,8 +92,8 @@ impl Frame {
         self.may_branch_far = function.blocks.len() > 1
             && (instructions + assembly) * DWORDS_PER_INSTRUCTION >= 1 << 15;
         let is_far = self.has_memory_slots() && !is_near(function, self.scratch_bytes - 4);
-        let spares = match self.saved.is_empty() {
-            // Saving takes a pair for `exec`, after the one that reaches far slots.
+        let spares = match self.saved.is_empty() && !self.has_far_rows {
+            // Either takes a pair for `exec`, after the one that reaches far slots.
             false => 4,
             true if self.may_branch_far => 2,
             true => u16::from(needs_sgpr || is_far),
@@ -123,36 +107,43 @@ impl Frame {
     }
 
     pub fn has_memory_slots(&self) -> bool {
-        self.spilled_vgprs > 0 || !self.saved.is_empty()
+        self.spilled_vgprs > 0 || self.has_far_rows || !self.saved.is_empty()
     }
 
     /// Returns how many lanes hold SGPRs.
-    fn number_slots(&mut self, function: &Function, values: &Values, spilled: &[Reg]) -> u32 {
+    fn number_slots(
+        &mut self,
+        function: &Function,
+        values: &Values,
+        spilled: &[Reg],
+        edits: &[Edit],
+    ) -> u32 {
         self.slots.clear();
         (self.spilled_sgprs, self.spilled_vgprs) = (0, 0);
-        let start = |reg: Reg| values[reg].web_start.min(values[reg].start);
-        let mut spilled = spilled.to_vec();
-        spilled.sort_unstable_by_key(|&reg| (start(reg), reg));
-
         let base = function.private_bytes.next_multiple_of(4);
-        let (mut lanes, mut dwords) = (Pool::default(), Pool::default());
-        for reg in spilled {
-            self.slots[reg] = if values[reg].class == Class::Scalar {
-                self.spilled_sgprs += 1;
-                Slot::Lane(lanes.take(start(reg), values[reg].end))
-            } else {
-                self.spilled_vgprs += 1;
-                Slot::Memory(base + 4 * dwords.take(start(reg), values[reg].end))
-            };
-        }
-        self.scratch_bytes = base + 4 * dwords.len();
-        lanes.len()
+        let [lanes, dwords] =
+            slots::number(values, function.banks.len(), spilled, edits, |reg, number| {
+                self.slots[reg] = if values[reg].class == Class::Scalar {
+                    self.spilled_sgprs += 1;
+                    Slot::Lane(number)
+                } else {
+                    self.spilled_vgprs += 1;
+                    Slot::Memory(base + 4 * number)
+                };
+            });
+        self.scratch_bytes = base + 4 * dwords;
+        lanes
+    }
+
+    /// Whether a step copies a slot to itself.
+    pub fn is_idle(&self, step: Step) -> bool {
+        matches!(step, Step::Move { to: Place::Slot(to), from: Source::Place(Place::Slot(from)) } if self.slots[to] == self.slots[from])
     }
 
     /// Whether the steps need a spare SGPR, and a spare VGPR.
     fn spares_needed(&self, edits: &[Edit]) -> (bool, bool) {
         let (mut sgpr, mut vgpr) = (false, false);
-        for edit in edits {
+        for edit in edits.iter().filter(|edit| !self.is_idle(edit.step)) {
             let Step::Move { to, from } = edit.step else { continue };
             sgpr |= to == Place::Register(SPARE_SGPR);
             if let Place::Slot(reg) = to

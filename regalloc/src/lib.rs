@@ -20,6 +20,7 @@ mod lower;
 mod plan;
 mod registers;
 mod scratch;
+mod slots;
 mod survey;
 mod value;
 

@@ -452,12 +452,7 @@ impl Assigner<'_> {
         for &Transfer { to, from, lanes } in &transfers {
             match to {
                 Place::Register(location) => self.edits.add(location, from, lanes),
-                Place::Slot(phi) => {
-                    let value = &mut self.values[phi];
-                    value.web_start = value.web_start.min(at.0);
-                    value.end = value.end.max(at.0 + 1);
-                    self.edits.push(at, lanes, Step::Move { to, from });
-                }
+                Place::Slot(_) => self.edits.push(at, lanes, Step::Move { to, from }),
             }
         }
         self.edits.flush(at);

@@ -11,9 +11,16 @@ use crate::frame::{Slot, is_near};
 
 const OFF: isa::Operand = isa::Operand::OFF;
 
+/// A wave's worth of spilled SGPRs, one in each lane.
+enum Row {
+    Register(isa::Operand),
+    Memory(u32),
+}
+
 impl Lowering<'_> {
     pub(super) fn step(&mut self, edit: &Edit, next: Option<&Inst>) {
         match edit.step {
+            step if self.frame.is_idle(step) => {}
             Step::Move { to: Place::Register(to), from } => self.fill(self.register(to), from),
             Step::Move { to: Place::Slot(reg), from } => self.spill(self.frame.slots[reg], from),
             Step::Swap(a, b) => self.swap(self.register(a), self.register(b)),
@@ -131,17 +138,23 @@ impl Lowering<'_> {
             _ => {
                 let spare = match slot {
                     Slot::Lane(_) => self.register(SPARE_SGPR),
-                    _ => isa::Operand::vgpr(self.frame.spare_vgpr.into(), 1),
+                    _ => self.spare_vgpr(),
                 };
                 self.fill(spare, from);
                 spare
             }
         };
         let store = match slot {
-            Slot::Lane(number) => {
-                let (vgpr, lane) = self.lane(number);
-                self.push(Op::VWritelaneB32, &[vgpr], &[from, lane], Mods::None)
-            }
+            Slot::Lane(number) => match self.row(number) {
+                (Row::Register(vgpr), lane) => {
+                    self.push(Op::VWritelaneB32, &[vgpr], &[from, lane], Mods::None)
+                }
+                (Row::Memory(offset), lane) => {
+                    let carrier = self.spare_vgpr();
+                    self.push(Op::VWritelaneB32, &[carrier], &[from, lane], Mods::None);
+                    return self.access_lane(lane, offset, &[], carrier);
+                }
+            },
             Slot::Memory(offset) => self.access(offset, &[], from),
             Slot::None => unreachable!("a stored value has a slot"),
         };
@@ -151,7 +164,14 @@ impl Lowering<'_> {
     fn reload(&mut self, to: isa::Operand, slot: Slot) {
         let load = match slot {
             Slot::Lane(number) => {
-                let (vgpr, lane) = self.lane(number);
+                let (row, lane) = self.row(number);
+                let vgpr = match row {
+                    Row::Register(vgpr) => vgpr,
+                    Row::Memory(offset) => {
+                        self.access_lane(lane, offset, &[self.spare_vgpr()], OFF);
+                        self.spare_vgpr()
+                    }
+                };
                 self.push(Op::VReadlaneB32, &[to], &[vgpr, lane], Mods::None)
             }
             Slot::Memory(offset) => self.access(offset, &[to], OFF),
@@ -160,10 +180,42 @@ impl Lowering<'_> {
         load.flags |= InstFlags::SPILL;
     }
 
-    fn lane(&self, number: u32) -> (isa::Operand, isa::Operand) {
+    fn spare_vgpr(&self) -> isa::Operand {
+        isa::Operand::vgpr(self.frame.spare_vgpr.into(), 1)
+    }
+
+    /// Where `exec` is kept while the frame's own code changes it.
+    fn spare_mask(&self) -> isa::Operand {
+        isa::Operand::sgpr(u32::from(self.frame.spare_sgpr) + 2, self.target.mask_dwords())
+    }
+
+    /// The row and the lane of a spilled SGPR.
+    fn row(&self, number: u32) -> (Row, isa::Operand) {
         let lanes = self.target.wave_size();
-        let vgpr = isa::Operand::vgpr(u32::from(self.frame.first_lane_vgpr) + number / lanes, 1);
-        (vgpr, isa::Operand::int((number % lanes).into()).expect("a lane's number is inline"))
+        let vgpr = u32::from(self.frame.first_lane_vgpr) + number / lanes;
+        let row = match vgpr.checked_sub(self.frame.spare_vgpr.into()) {
+            None => Row::Register(isa::Operand::vgpr(vgpr, 1)),
+            Some(beyond) => Row::Memory(self.frame.first_far_row + 4 * beyond),
+        };
+        (row, isa::Operand::int((number % lanes).into()).expect("a lane's number is inline"))
+    }
+
+    /// As [`access`](Self::access), for one lane whether it is active or not.
+    fn access_lane(
+        &mut self,
+        lane: isa::Operand,
+        offset: u32,
+        result: &[isa::Operand],
+        data: isa::Operand,
+    ) {
+        let (exec, saved, copy) =
+            (self.target.exec(), self.spare_mask(), MaskOp::Move.for_target(&self.target));
+        let one_bit = if self.target.is_wave64() { Op::SBfmB64 } else { Op::SBfmB32 };
+        let width = isa::Operand::int(1).expect("an inline constant");
+        self.push(copy, &[saved], &[exec], Mods::None);
+        self.push(one_bit, &[exec], &[width, lane], Mods::None).order = Order::WALL;
+        self.access(offset, result, data);
+        self.push(copy, &[exec], &[saved], Mods::None).order = Order::WALL;
     }
 
     /// Loads a dword of private memory into `result`, or stores `data` if there is no result.
@@ -226,8 +278,7 @@ impl Lowering<'_> {
         if self.frame.saved.is_empty() {
             return;
         }
-        let exec =
-            isa::Operand::sgpr(u32::from(self.frame.spare_sgpr) + 2, self.target.mask_dwords());
+        let exec = self.spare_mask();
         let all = isa::Operand::int(-1).expect("an inline constant");
         self.push(MaskOp::OrSaveExec.for_target(&self.target), &[exec], &[all], Mods::None).order =
             Order::WALL;

@@ -1,7 +1,7 @@
 //! What the scheduler needs to know of an instruction besides its registers.
 
 use rgcn_isa::{self as isa, Addressing, Delivery, Format, Generation, Op, Props, Target};
-use rgcn_mir::{Function, Inst, InstFlags, Kind, Lanes, Opcode, Operand, Spaces};
+use rgcn_mir::{Function, Inst, InstFlags, Kind, Lanes, Opcode, Operand, OperandFlags, Spaces};
 
 /// What an instruction waits in before its results can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub struct Conduct {
     pub writes: u8,
     /// Whether nothing may cross it.
     pub is_wall: bool,
+    /// Whether it is an image instruction whose addresses must be adjacent.
+    pub has_address_tuple: bool,
 }
 
 impl Conduct {
@@ -40,6 +42,7 @@ impl Conduct {
             cost: if target.since(Generation::Gfx10) { 1 } else { 4 },
             latency: 0,
             unit: Unit::Alu,
+            has_address_tuple: false,
             reads: inst.order.reads.bits(),
             writes: inst.order.writes.bits(),
             is_wall: inst.order.writes.contains(Spaces::STATE),
@@ -85,6 +88,8 @@ impl Conduct {
 
     fn add_other(&mut self, op: Op, inst: &Inst, function: &Function) {
         self.is_wall |= op.is(Props::BRANCH | Props::JUMPS | Props::WRITES_EXEC);
+        self.has_address_tuple = op.format() == Format::Image
+            && function.uses(inst).last().is_some_and(|last| last.has(OperandFlags::JOINED));
         if op.reads_m0(inst.mods, &function.target) {
             self.reads |= M0;
         }

@@ -127,6 +127,8 @@ pub struct Graph {
     pub walk: u32,
 
     resources: [Resource; RESOURCES],
+    /// The nearest later image instruction with a tuple of addresses, and where that is in the pool.
+    next_addresses: Option<(NodeId, Range<usize>)>,
     /// The resources that the current region has touched.
     touched: u8,
     /// Counts regions and the ends of blocks, and was `block_stretch` at the end of this block.
@@ -148,6 +150,7 @@ impl Graph {
         self.reads.clear();
         self.orders.clear();
         self.regions.clear();
+        self.next_addresses = None;
         self.profile.clear();
         self.values.clear();
         let unread = Value { producer: NONE, seen: 0, since: 0, reader: NONE, readers: 0, wait: 0 };
@@ -283,6 +286,9 @@ impl Graph {
             unit: conduct.unit,
             slot: None,
         };
+        if conduct.has_address_tuple && insts.len() == 1 {
+            node.users += self.reuse_addresses(function, &insts[0], id, region);
+        }
         let after = self.live;
         let own_wait = if conduct.unit == Unit::Alu { 0 } else { conduct.latency.into() };
         let mut wait = own_wait;
@@ -401,6 +407,37 @@ impl Graph {
                 is_last,
             });
         }
+    }
+
+    /// If the next image instruction has part of this one's tuple of addresses, makes the rest of its
+    /// own wait for this one, so that it can be computed in place. Returns how many nodes do.
+    fn reuse_addresses(
+        &mut self,
+        function: &Function,
+        inst: &Inst,
+        id: NodeId,
+        region: &Region,
+    ) -> u32 {
+        let own = Operand::groups(function.uses(inst)).last().unwrap_or_default();
+        let start = inst.use_range().end - own.len();
+        let next = self.next_addresses.replace((id, start..start + own.len()));
+        let Some((_, next)) = next.filter(|(later, _)| *later >= region.first) else { return 0 };
+        let pairs = || own.iter().zip(&function.operands[next.clone()]);
+        if !pairs().any(|(own, &next)| own.same_as(next) && !own.is_undef()) {
+            return 0;
+        }
+
+        let before = self.orders.len();
+        for reg in pairs().filter_map(|(own, next)| next.as_reg().filter(|_| !own.same_as(*next))) {
+            let producer = self.values[reg.index()].producer;
+            if let Some(later) =
+                self.nodes.get_mut(producer as usize).filter(|later| later.unit == Unit::Alu)
+            {
+                let next = std::mem::replace(&mut later.first_order, self.orders.len() as u32);
+                self.orders.push((id, next));
+            }
+        }
+        (self.orders.len() - before) as u32
     }
 
     /// Makes the later nodes that clash with this one follow it, and returns how many do.

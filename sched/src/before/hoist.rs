@@ -41,7 +41,7 @@ impl Hoister {
         let crossing = |block| liveness.live_in(block, Graph::Lanes).len();
         let most = function.blocks.keys().map(crossing).max().unwrap_or(0);
         let target = &function.target;
-        let harmless = target.vgprs_for_waves(function.limits.waves.into()) as usize * 3 / 4;
+        let harmless = target.vgprs_for_waves(function.limits.waves.into()) as usize;
         if most <= harmless {
             return false;
         }
