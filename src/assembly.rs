@@ -36,8 +36,7 @@ fn resolve(
     [triple, cpu, features]: [&str; 3],
     warnings: &mut Vec<String>,
 ) -> Result<rgcn_isa::Target, Error> {
-    let mut module = Module::default();
-    module.triple = triple.into();
+    let module = Module { triple: triple.into(), ..Module::default() };
     let attributes = Attributes {
         target_cpu: cpu.into(),
         target_features: features.into(),

@@ -5,7 +5,7 @@
 //! the entries' phis need work. The cycles that remain within the new loop are treated in turn.
 
 use rgcn_frontend::cfg::Cfg;
-use rgcn_frontend::{Block, EntityRef, Function, Op, Type};
+use rgcn_frontend::{Block, EntityRef, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::edit::{Editor, List};
@@ -28,6 +28,12 @@ pub fn add_headers(editor: &mut Editor, cfg: &Cfg) {
     }
 }
 
+struct SharedPhi {
+    ty: Type,
+    inputs: Vec<(Block, Value)>,
+    users: Vec<Value>,
+}
+
 fn dispatch(editor: &mut Editor, cfg: &Cfg, entries: &[Block]) {
     let header = editor.add_block("dispatch");
     let mut cases = Vec::new();
@@ -46,17 +52,29 @@ fn dispatch(editor: &mut Editor, cfg: &Cfg, entries: &[Block]) {
     }
     editor.block = header;
     cases[0] = editor.phi(Type::I32, &choices);
+    // An edge means one entry, so the entries' n-th phis of a type can all pass through one of the header.
+    let mut shared: Vec<SharedPhi> = Vec::new();
+    let mut places = FxHashMap::default();
     for &entry in entries {
+        let mut counts = FxHashMap::default();
         for phi in List::from_slice(editor.phis(entry)) {
             let ty = editor.ty(phi);
-            let unused = editor.poison(ty);
-            let mut inputs: Vec<_> = choices.iter().map(|choice| (choice.0, unused)).collect();
+            let count = counts.entry(ty).and_modify(|count| *count += 1).or_insert(0);
+            let place = *places.entry((ty, *count)).or_insert_with(|| {
+                let unused = editor.poison(ty);
+                let inputs = choices.iter().map(|choice| (choice.0, unused)).collect();
+                shared.push(SharedPhi { ty, inputs, users: Vec::new() });
+                shared.len() - 1
+            });
             for (source, value) in editor.phi_inputs(phi) {
-                inputs[stubs[&(source, entry)]].1 = value;
+                shared[place].inputs[stubs[&(source, entry)]].1 = value;
             }
-            let merged = editor.phi(ty, &inputs);
-            editor.set_inputs(phi, &[(header, merged)]);
+            shared[place].users.push(phi);
         }
+    }
+    for SharedPhi { ty, inputs, users } in shared {
+        let merged = editor.phi(ty, &inputs);
+        users.into_iter().for_each(|phi| editor.set_inputs(phi, &[(header, merged)]));
     }
     let switch = editor.emit(Op::Switch, Type::VOID, &cases);
     editor.set_targets(switch, entries);

@@ -1,6 +1,7 @@
 mod api;
 mod command;
 mod manual;
+mod shapes;
 
 use std::path::Path;
 use std::process::{Command, Output};

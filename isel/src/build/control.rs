@@ -112,6 +112,19 @@ impl Builder<'_> {
         Ok(slots)
     }
 
+    /// Searches a short list of inputs, and indexes a long one the first time.
+    fn find_phi_input(&mut self, phi: Value, block: ir::Block) -> Option<Value> {
+        const SHORT: usize = 16;
+        if self.function.phi_blocks(phi).len() <= SHORT {
+            return self.function.phi_input(phi, block);
+        }
+        let index = &mut self.buffers.long_phi_inputs;
+        if !index.contains_key(&(phi, block)) {
+            index.extend(self.function.phi_inputs(phi).map(|(from, input)| ((phi, from), input)));
+        }
+        index.get(&(phi, block)).copied()
+    }
+
     fn feed_phis(&mut self, block: ir::Block, succ: ir::Block) -> Result {
         self.note_predecessors(succ);
         let preds = &self.dag.blocks[self.cfg.position(succ) as usize].preds;
@@ -121,7 +134,7 @@ impl Builder<'_> {
             // Inputs are usually listed in the order of their blocks.
             let input = match self.function.phi_blocks(phi).get(edge) {
                 Some(&listed) if listed == block => Some(self.function.operands(phi)[edge]),
-                _ => self.function.phi_input(phi, block),
+                _ => self.find_phi_input(phi, block),
             };
             let slots = self.slots_of(input.expect("a phi has an input for each edge"))?;
             let first = *self.buffers.phi_inputs.entry(phi).or_insert_with(|| {

@@ -106,23 +106,28 @@ impl History {
 impl Builder<'_> {
     /// Notes a write to global memory, through the given address if it is known.
     pub(super) fn note_clobber(&mut self, address: Option<NodeId>) {
-        let mut first = self.dag.block;
-        let mut enclosing = self.cfg.loop_of(self.cfg.order()[first as usize]);
-        while let Some(id) = enclosing {
-            (first, enclosing) = (self.cfg[id].positions.start, self.cfg[id].parent);
+        if self.history.first_clobbered_block.is_none() {
+            self.note_first_clobber();
         }
-        if first < self.dag.block || self.cfg.loop_of(self.cfg.order()[first as usize]).is_some() {
-            let earlier = self.history.global_loads.iter().rev().take_while(|load| load.1 >= first);
-            let is_news = self.history.first_clobbered_block.is_none();
-            earlier
-                .take_while(|_| is_news)
-                .for_each(|load| self.dag.accesses[load.0].unclobbered = false);
-        }
-        self.history.first_clobbered_block.get_or_insert(first);
         let argument = address
             .and_then(|address| self.root_argument(address))
             .filter(|&argument| argument < 128);
         self.history.written_arguments |= argument.map_or(u128::MAX, |argument| 1 << argument);
+    }
+
+    /// In a loop, a write also comes before the loads that stand ahead of it.
+    fn note_first_clobber(&mut self) {
+        let mut first = self.dag.block;
+        let innermost = self.cfg.loop_of(self.cfg.order()[first as usize]);
+        let mut enclosing = innermost;
+        while let Some(id) = enclosing {
+            (first, enclosing) = (self.cfg[id].positions.start, self.cfg[id].parent);
+        }
+        if innermost.is_some() {
+            let earlier = self.history.global_loads.iter().rev().take_while(|load| load.1 >= first);
+            earlier.for_each(|load| self.dag.accesses[load.0].unclobbered = false);
+        }
+        self.history.first_clobbered_block = Some(first);
     }
 
     /// Memory behind a `noalias` argument that is never written through does not change.

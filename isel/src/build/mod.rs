@@ -52,6 +52,7 @@ pub struct Buffers {
     part_pool: Vec<NodeId>,
     /// For each phi that has been given an input, where its inputs begin in the DAG's pool.
     phi_inputs: FxHashMap<Value, usize>,
+    long_phi_inputs: FxHashMap<(Value, ir::Block), Value>,
     /// Values that have left a loop, by the end of the outermost one that they have left.
     escapes: FxHashMap<(NodeId, u32), NodeId>,
     /// The blocks whose nodes are in scope.
@@ -93,6 +94,7 @@ impl<'a> Builder<'a> {
         buffers.parts.resize(function.value_count(), values::Parts::Unset);
         buffers.part_pool.clear();
         buffers.phi_inputs.clear();
+        buffers.long_phi_inputs.clear();
         buffers.escapes.clear();
         buffers.scope.clear();
 
