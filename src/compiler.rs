@@ -197,8 +197,11 @@ fn settings(
 /// Every definition but the helpers that nothing can reach once their calls are inlined.
 fn functions_to_emit(module: &Module) -> Vec<FunctionId> {
     let is_helper = |id: FunctionId| {
-        !module[id].call_conv.is_entry()
-            && matches!(module[id].linkage, Linkage::Internal | Linkage::LinkOnce)
+        let function = &module[id];
+        // clang puts the body of an OpenCL kernel in such a function, for other kernels to call.
+        let is_kernel_body = function.name.starts_with("__clang_ocl_kern_imp_");
+        let is_private = matches!(function.linkage, Linkage::Internal | Linkage::LinkOnce);
+        !function.call_conv.is_entry() && (is_private || is_kernel_body)
     };
     let mut definitions: Vec<FunctionId> = module.definitions().collect();
     if definitions.iter().all(|&id| is_helper(id)) || !definitions.iter().any(|&id| is_helper(id)) {

@@ -43,8 +43,7 @@ impl Module {
 
 pub fn read_bitcode(bytes: &[u8]) -> Result<Module, Error> {
     let context = Context::create();
-    // inkwell wants a zero after the contents.
-    let buffer = MemoryBuffer::create_from_memory_range_copy(&[bytes, &[0]].concat(), "bitcode");
+    let buffer = MemoryBuffer::create_from_memory_range_copy(bytes, "bitcode");
     let module = inkwell::module::Module::parse_bitcode_from_buffer(&buffer, &context);
     let module = module.map_err(|fault| {
         Error::new(ErrorKind::Input, format!("bad bitcode: {}", fault.to_string()))

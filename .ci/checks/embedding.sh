@@ -19,8 +19,8 @@ python3 capi/examples/compile.py "$work/lib/librgcn.so" examples/tinted.ll gfx10
 
 capi/install.sh "$work" --features llvm
 cc -Wall -Werror capi/examples/from_llvm.c $(pkg-config --cflags --libs rgcn) $(llvm-config-22 --cflags --ldflags --libs) -o "$work/from_llvm"
-cargo build --features llvm
-cargo test --features llvm --doc from_inkwell
+cargo build -p rgcn --features llvm
+cargo test -p rgcn --features llvm --doc from_inkwell
 count=0
 for file in $(find "$SHARED"/corpus/{graphics,compute} -name '*.ll' -size -100k | sort | awk "NR % $EVERY == 0"); do
     cpu=$(basename "$(dirname "$file")")

@@ -66,6 +66,7 @@ fn spacing_comments_and_line_ends_change_nothing() {
         PRINTED.replace(' ', "\t ").replace("\t \"", " \""),
         PRINTED.replace('\n', " ; größer\n").trim_end().to_owned(),
         PRINTED.replace("%a.b", "%\"名 前\"").replace(", ", " /* and */ ,"),
+        PRINTED.replace("%3", "%9000000").replace("%a.b", "%123456789012"),
         PRINTED.replace("ptr addrspace(1)", "i16 addrspace(1)*"),
     ];
     for variant in variants {
@@ -131,6 +132,10 @@ fn faults_are_named_and_located() {
         ),
         ("%x = add i32 1, 1\nret i32 0", "2:1 `%x` is already defined"),
         ("%y = add i32 %y, 1\nret i32 0", "2:1 the definition of operand 1 does not dominate it"),
+        (
+            "ret i32 0\nswitch i32 0, label %a [i32 %x, label %a]\na: ret i32 0",
+            "3:1 a switch takes an integer and constants of its type",
+        ),
         ("br label %nowhere", "2:10 `%nowhere` is not defined"),
         ("br label %0", "2:1 nothing may branch to the entry block"),
         ("%y = add i32 %x, 1", "3:1 the block before this has no terminator"),

@@ -44,7 +44,7 @@ fn inline(editor: &mut Editor, call: Value, callee: &Function, allocas: &mut Vec
     }
     editor.attributes.fast_math &= callee.attributes.fast_math;
     let entry = editor.import(callee, &arguments[..callee.params.len()]);
-    let body = editor.blocks().skip(entry.index());
+    let body = (entry.index()..editor.block_count()).map(Block::new);
     editor.jump(entry);
 
     // A frame is made once, even if the call is in a loop.

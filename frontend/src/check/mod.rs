@@ -28,7 +28,7 @@ impl Checker {
         module.definitions().try_for_each(|id| self.check_function(module, &module[id]))
     }
 
-    /// Checks a definition. Blocks that the entry does not reach are ignored.
+    /// Checks a definition. In blocks that the entry does not reach, only types are checked.
     pub fn check_function(&mut self, module: &Module, function: &Function) -> Result<()> {
         for block in function.blocks() {
             if !function.insts(block).last().is_some_and(|&last| function[last].op.is_terminator())
@@ -57,6 +57,11 @@ impl Checker {
         }
         for rank in 0..self.cfg.reverse_postorder().len() {
             self.check_block(module, function, self.cfg.reverse_postorder()[rank])?;
+        }
+        for block in function.blocks().filter(|&block| !self.cfg.is_reachable(block)) {
+            for &inst in &function.insts(block)[function.phis(block).len()..] {
+                self.types.check_rarely(module, function, inst, function.terminator(block))?;
+            }
         }
         self.listed.clear();
         self.listed.resize(function.block_count(), None);

@@ -34,6 +34,18 @@ impl TypeChecker {
         *self = Self::default();
     }
 
+    /// The same as [`Self::check`], out of line.
+    #[cold]
+    pub fn check_rarely(
+        &mut self,
+        module: &Module,
+        function: &Function,
+        inst: Value,
+        terminator: Value,
+    ) -> Result<()> {
+        self.check(module, function, inst, function.operands(inst), terminator)
+    }
+
     #[inline(always)]
     pub fn check(
         &mut self,

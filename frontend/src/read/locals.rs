@@ -1,6 +1,7 @@
 //! The names and numbers of values and blocks within a function.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 
 use super::cursor::{Span, digits, is_name_byte};
 use super::names::Names;
@@ -32,6 +33,8 @@ struct Label {
 #[derive(Default)]
 pub(super) struct Locals {
     numbered: Vec<Slot>,
+    /// Numbers far beyond those in use, which would make `numbered` huge.
+    far: FxHashMap<u32, Slot>,
     named: Names<Slot>,
     /// Until the function ends, branches and phis hold indices into this, in place of blocks.
     labels: Vec<Label>,
@@ -47,11 +50,26 @@ const MAX_NUMBER_DIGITS: usize = 7;
 impl Locals {
     pub fn clear(&mut self) {
         self.numbered.clear();
+        self.far = FxHashMap::default();
         self.named.clear();
         self.labels.clear();
         self.hoisted.clear();
         self.next_number = 0;
         self.forward_count = 0;
+    }
+
+    #[inline(never)]
+    fn new_or_far(&mut self, number: u32, value_count: usize) -> &mut Slot {
+        let index = number as usize;
+        let is_far = index >= self.numbered.len()
+            && index > 2 * (value_count + self.labels.len()) + (1 << 14);
+        if is_far || self.far.contains_key(&number) {
+            return self.far.entry(number).or_insert(Slot::Unseen);
+        }
+        if index >= self.numbered.len() {
+            self.numbered.resize(index + 256, Slot::Unseen);
+        }
+        &mut self.numbered[index]
     }
 
     /// What a value or a block without a name is called.
@@ -81,12 +99,12 @@ impl Parser<'_> {
     fn slot(&mut self, local: Local) -> &mut Slot {
         let locals = &mut self.tables.locals;
         match local {
-            Local::Number(number) => {
-                if number as usize >= locals.numbered.len() {
-                    locals.numbered.resize(number as usize + 64, Slot::Unseen);
-                }
+            Local::Number(number)
+                if (number as usize) < locals.numbered.len() && locals.far.is_empty() =>
+            {
                 &mut locals.numbered[number as usize]
             }
+            Local::Number(number) => locals.new_or_far(number, self.function.value_count()),
             Local::Name(name) => {
                 let index = locals.named.find_or_add(&self.text, name, || Slot::Unseen);
                 &mut locals.named.entries[index]
@@ -244,7 +262,8 @@ impl Parser<'_> {
         let locals = &mut self.tables.locals;
         let mut undefined = locals.labels.iter().find(|l| l.block.is_none()).map(|l| l.first_use);
         if locals.forward_count != 0 {
-            let slots = locals.numbered.iter().chain(&locals.named.entries);
+            let slots =
+                locals.numbered.iter().chain(locals.far.values()).chain(&locals.named.entries);
             let first_uses = slots.filter_map(|slot| match slot {
                 Slot::Forward(value) => Some(self.function[*value].location),
                 _ => None,
