@@ -1,5 +1,6 @@
 mod api;
 mod command;
+mod execution;
 mod manual;
 mod shapes;
 

@@ -190,7 +190,7 @@ impl Builder<'_> {
         let bits = self.types.scalar_bits(self.function.ty(self.function.operands(value)[1]));
         self.map_lanes(value, |builder, [address, mask]| {
             let (mut dwords, mut masks) = (builder.dag.dwords(address), builder.dag.dwords(mask));
-            if let Some(last) = masks.last_mut().filter(|_| bits % 32 != 0) {
+            if let Some(last) = masks.last_mut().filter(|_| !bits.is_multiple_of(32)) {
                 let kept = builder.dag.constant(u32::MAX << (bits % 32));
                 *last = builder.dag.int(Kind::Or, *last, kept);
             }

@@ -17,6 +17,8 @@ use crate::launch::Workgroup;
 use crate::model::bits::mask;
 use crate::model::lanes::{self, LANES};
 
+use crate::model::waitcnt::AtBarrier;
+
 const MAX_CALL_DEPTH: usize = 64;
 
 /// What a wave keeps across calls.
@@ -37,6 +39,9 @@ pub struct WaveState<'a> {
     pub writes_memory: bool,
     /// The sizes of the allocas that exist.
     pub allocas: Vec<u64>,
+    /// Whether a fence or a wait has followed the last store, now and at each barrier so far.
+    pub released: AtBarrier<bool>,
+    pub barriers: Vec<AtBarrier<bool>>,
     /// Set by an instruction, for the wave to act on.
     pub at_barrier: bool,
     pub new_exec: Option<u64>,
@@ -230,6 +235,8 @@ impl<'a> Wave<'a> {
             needs_helpers: analysis.needs_helpers,
             writes_memory: analysis.writes_memory,
             allocas: Vec::new(),
+            released: AtBarrier::default(),
+            barriers: Vec::new(),
             at_barrier: false,
             new_exec: None,
         };

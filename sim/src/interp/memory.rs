@@ -146,6 +146,11 @@ impl Operation<'_, '_, '_> {
         is_atomic: bool,
     ) {
         let (origin, epoch) = (self.origin(lane), self.run.epoch);
+        match at.space() {
+            Space::Lds => self.wave.released.lds = false,
+            Space::Private => {}
+            _ => self.wave.released.global = false,
+        }
         for piece in at.pieces(bytes) {
             let cell = self.run.world.memory.cell(piece.dword);
             if cell.epoch != epoch {
@@ -314,6 +319,7 @@ impl Operation<'_, '_, '_> {
         for (index, (leaf, word)) in
             parts.iter().zip(recut(&self.arguments[operand], leaves, &parts)).enumerate()
         {
+            let is_padded = has_padding && index + 1 == parts.len();
             for lane in lanes::each(lanes) {
                 let Some(at) = addresses[lane].part((leaf.offset / 8) as u32, leaf.bytes()) else {
                     continue;
@@ -322,9 +328,7 @@ impl Operation<'_, '_, '_> {
                     !Layout::is_movable(at)
                         && leaf.space.is_some_and(|space| is_movable_pointer(space, bits))
                 };
-                let value = word
-                    .get(lane)
-                    .filter(|bits| !escapes(bits) && !(has_padding && index + 1 == parts.len()));
+                let value = word.get(lane).filter(|bits| !escapes(bits) && !is_padded);
                 self.write(at, leaf.bytes(), value, lane, is_atomic);
             }
         }

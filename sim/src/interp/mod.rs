@@ -31,6 +31,7 @@ use rustc_hash::FxHashMap;
 
 use crate::launch::Workgroup;
 use crate::model::World;
+use crate::model::waitcnt::AtBarrier;
 use crate::model::witness::WaveWitness;
 use analysis::Analysis;
 pub use inexact::Preference;
@@ -93,6 +94,8 @@ pub struct Run<'a> {
     pub position: (Block, Value),
     /// For each wave, the lanes that were given up because they branched on an undefined value.
     pub lost: Vec<u64>,
+    /// For each wave and each of its barriers, which of its stores must be complete there.
+    pub barriers: Vec<Vec<AtBarrier<bool>>>,
     /// Whether an operation allowed more than one result, and whether the sign of a zero was free.
     pub was_inexact: bool,
     pub ignored_signs: bool,
@@ -107,7 +110,7 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn new(world: World, budget: u64) -> Self {
-        let (blocks, lost, comparisons, trace) = Default::default();
+        let (blocks, lost, barriers, comparisons, trace) = Default::default();
         Run {
             world,
             inventor: None,
@@ -116,6 +119,7 @@ impl Run<'_> {
             blocks,
             position: (Block::ENTRY, Value::new(0)),
             lost,
+            barriers,
             was_inexact: false,
             ignored_signs: false,
             comparisons,
@@ -174,6 +178,7 @@ impl<'m> Interpreter<'m> {
             }
         }
         run.lost = waves.iter().map(|wave| wave.state.lost).collect();
+        run.barriers = waves.into_iter().map(|wave| wave.state.barriers).collect();
         Ok(())
     }
 }

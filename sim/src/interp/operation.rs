@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rgcn_frontend::{
-    AddressSpace, CastOp, Flags, Function, Inst, Intrinsic, Op, Type, Types, Value,
+    AddressSpace, CastOp, Flags, Function, Inst, Intrinsic, Op, Scope, Type, Types, Value,
 };
 use smallvec::SmallVec;
 
@@ -17,6 +17,7 @@ use crate::launch::{DISPATCH_ID, DISPATCH_PACKET, KERNEL_ARGUMENTS, KernelArgume
 use crate::model::bits::signed;
 use crate::model::lanes::{self, LANES};
 use crate::model::memory::Origin;
+use crate::model::waitcnt::{AtBarrier, Counter, Thresholds};
 
 pub type Evaluated = Result<Words, Stop>;
 
@@ -171,7 +172,15 @@ impl<'a> Operation<'a, '_, '_> {
             Op::Store(access) => self.store(access)?,
             Op::AtomicRmw(op, access) => self.read_modify_write(op, access)?,
             Op::CmpXchg(access) => self.compare_exchange(access)?,
-            Op::Fence(_) => self.synchronise(),
+            Op::Fence(access) => {
+                if access.ordering.releases()
+                    && access.scope >= Scope::Workgroup
+                    && !access.one_address_space
+                {
+                    self.wave.released = AtBarrier { lds: true, global: true };
+                }
+                self.synchronise()
+            }
             Op::Buffer(buffer) => self.buffer(buffer)?,
             Op::Image(image) => self.image(image)?,
             Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic)?,
@@ -318,15 +327,23 @@ impl<'a> Operation<'a, '_, '_> {
             | GroupStaticSize
             | SGetWaveIdInWorkgroup => Word::UNDEFINED,
             Trap | Unreachable => return Some(self.undefined("it traps")),
-            SBarrier | SBarrierWait => {
-                self.wave.at_barrier = true;
+            SBarrier | SBarrierSignal | SBarrierWait => {
+                self.wave
+                    .barriers
+                    .extend((intrinsic != SBarrierWait).then_some(self.wave.released));
+                self.wave.at_barrier = intrinsic != SBarrierSignal;
                 return Some(Ok(Words::new()));
             }
-            WaveBarrier | SWaitcnt | SWaitLoadCnt | SWaitStoreCnt | SWaitDsCnt => {
+            SWaitcnt => {
+                self.wave.released.lds |= Thresholds::combined(self.immediate(0) as u16, target)
+                    .get(Counter::Lds)
+                    == Some(0);
                 return Some(Ok(self.synchronise()));
             }
-            SBarrierSignal
-            | SchedBarrier
+            WaveBarrier | SWaitLoadCnt | SWaitStoreCnt | SWaitDsCnt => {
+                return Some(Ok(self.synchronise()));
+            }
+            SchedBarrier
             | SchedGroupBarrier
             | IglpOpt
             | SWaitSampleCnt

@@ -11,6 +11,7 @@ use super::{Fault, Problem, Program};
 use crate::model::World;
 use crate::model::lanes::{LANES, PerLane};
 use crate::model::output::{Output, Port};
+use crate::model::waitcnt::AtBarrier;
 use crate::model::witness::WaveWitness;
 
 /// Where the scratch memory of all waves starts.
@@ -75,6 +76,15 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     pub trace: Vec<Traced>,
     pub(crate) witnesses: Vec<WaveWitness>,
+    pub(crate) barriers: Vec<Barrier>,
+}
+
+/// A wave's arrival at a barrier, and the offsets of stores that it had not waited for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Barrier {
+    pub wave: usize,
+    pub offset: u32,
+    pub open_stores: AtBarrier<Option<u32>>,
 }
 
 /// The state in which a wave starts, and what is taken from it when it returns.
@@ -257,6 +267,13 @@ impl<'a> Machine<'a> {
             }
         }
 
+        if matches!(inst.op, Op::SBarrier | Op::SBarrierSignal) {
+            self.report.barriers.push(Barrier {
+                wave: wave.index,
+                offset: step.offset,
+                open_stores: running.checks.open_stores(),
+            });
+        }
         let mut context =
             Context { world: self.world, resources: &self.program.resources, site: step.offset };
         match &step.action {

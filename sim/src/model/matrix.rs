@@ -2,7 +2,7 @@
 
 use super::bits::{field, saturate, signed};
 use super::float::Format;
-use super::lanes::{LANES, PerLane};
+use super::lanes::PerLane;
 
 /// What the elements of A and B are.
 #[derive(Clone, Copy, Debug)]
@@ -84,14 +84,14 @@ impl Multiply {
     ) -> Vec<PerLane<u32>> {
         let bits = self.accumulator.map_or(32, Format::bits);
         let mut d = c.to_vec();
-        for lane in 0..self.wave_size.min(LANES) {
-            for index in 0..256 / self.wave_size {
-                let (row, bit) = self.position(lane, index);
-                let (word, shift) = (&mut d[bit / 32][lane], bit % 32);
-                let old = field(u64::from(*word) >> shift, 0, bits);
-                let new = self.element(a, b, row, lane % 16, old);
-                *word ^= ((old ^ new) << shift) as u32;
-            }
+        let elements = (0..self.wave_size)
+            .flat_map(|lane| (0..256 / self.wave_size).map(move |index| (lane, index)));
+        for (lane, index) in elements {
+            let (row, bit) = self.position(lane, index);
+            let (word, shift) = (&mut d[bit / 32][lane], bit % 32);
+            let old = field(u64::from(*word) >> shift, 0, bits);
+            let new = self.element(a, b, row, lane % 16, old);
+            *word ^= ((old ^ new) << shift) as u32;
         }
         d
     }

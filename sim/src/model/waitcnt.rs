@@ -28,6 +28,8 @@ impl Counter {
 pub struct Thresholds([Option<u16>; 6]);
 
 impl Thresholds {
+    /// The wave stalls rather than count past seven, and LLVM relies on that.
+    pub const FULL_EXPORT_COUNTER: Self = Thresholds([None, None, None, None, None, Some(7)]);
     pub fn get(self, counter: Counter) -> Option<u16> {
         self.0[counter as usize]
     }
@@ -77,4 +79,11 @@ impl Thresholds {
             _ => return None,
         })
     }
+}
+
+/// For one barrier, something about the wave's earlier stores to LDS and to global memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AtBarrier<T> {
+    pub lds: T,
+    pub global: T,
 }

@@ -341,6 +341,34 @@ impl Subject<'_> {
         compare::compare(run, actual, &self.interpreter.layout, is_variable)
     }
 
+    /// The waves take turns, so a store that a barrier overtakes changes no result here.
+    fn check_barriers(&self, run: &Run, seen: &machine::Report) -> Result<(), Setback> {
+        // LLVM reads metadata that confines a fence to LDS.
+        let orders_global = self.verifier.options.strictness == Strictness::All;
+        for (wave, wanted) in run.barriers.iter().enumerate() {
+            let arrivals: Vec<_> =
+                seen.barriers.iter().filter(|barrier| barrier.wave == wave).collect();
+            // A workgroup of one wave needs no barriers.
+            for (barrier, released) in
+                arrivals.iter().zip(wanted).filter(|_| arrivals.len() == wanted.len())
+            {
+                let open = barrier.open_stores;
+                if let Some(store) = open
+                    .lds
+                    .filter(|_| released.lds)
+                    .or(open.global.filter(|_| released.global && orders_global))
+                {
+                    let [store, barrier] =
+                        [store, barrier.offset].map(|offset| self.program.describe(offset));
+                    return Err(Setback::Wrong(format!(
+                        "missing wait: a fence before this barrier orders\n  {store}\n  in wave {wave} at {barrier}"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Runs the machine code on a trial's inputs and compares.
     fn check(&self, inputs: &Inputs, run: &mut Run, report: &mut Report) -> Result<(), Setback> {
         let (mut actual, seen, outcome) = self.simulate(inputs, inputs.options);
@@ -354,6 +382,7 @@ impl Subject<'_> {
             });
         }
 
+        self.check_barriers(run, &seen)?;
         let mut best = (self.differences(run, &mut actual), None);
         let needs_guide = !best.0.is_empty() && run.was_inexact;
         let recording = machine::Options { witness: true, ..inputs.options };

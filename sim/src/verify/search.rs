@@ -152,15 +152,13 @@ impl<'a> Search<'a> {
     /// Makes a trial the parent of a block's later trials, unless it did worse than the one before.
     fn climb(&mut self, block: Block, candidate: Rc<Parent>) {
         let (branch, targets) = (self.function.terminator(block), self.function.successors(block));
-        let Some(old) = &self.parents[block.index()] else { return };
-        let [before, after] = [old, &candidate].map(|parent| {
-            self.distance(
-                parent,
-                self.function.operands(branch)[0],
-                !self.is_reached(targets[0]),
-                0,
-            )
-        });
+        let (Some(old), Some(&condition)) =
+            (&self.parents[block.index()], self.function.operands(branch).first())
+        else {
+            return;
+        };
+        let [before, after] = [old, &candidate]
+            .map(|parent| self.distance(parent, condition, !self.is_reached(targets[0]), 0));
         if after < before - 0.5 {
             self.misses[block.index()] /= 2;
         }

@@ -15,6 +15,7 @@ struct Valu {
     transcendentals: u64,
     exec_writes: u64,
     is_transcendental: bool,
+    names_a_half: bool,
     cause: u32,
 }
 
@@ -79,6 +80,13 @@ impl Windows {
                 (self.previous != Op::SNop).then_some(step.offset),
             );
         }
+        if target.generation() == Generation::Gfx11_5 && self.previous == Op::Exp && op != Op::Exp {
+            let lowers_priority = op == Op::SSetprio && step.inst.mods.imm() == 0;
+            found.report(
+                rule("a run of exports is not followed by s_setprio 0"),
+                (!lowers_priority).then_some(step.offset),
+            );
+        }
         self.previous = op;
 
         let waits_for_valu =
@@ -110,7 +118,12 @@ impl Windows {
         let is_transcendental = step.op().is(Props::TRANS);
         self.now.valus += 1;
         self.now.transcendentals += u64::from(is_transcendental);
-        let this = Valu { is_transcendental, cause: step.offset, ..self.now };
+        let this = Valu {
+            is_transcendental,
+            names_a_half: step.inst.mods.valu().op_sel() != 0,
+            cause: step.offset,
+            ..self.now
+        };
         vgprs(step.written_registers()).for_each(|number| self.writers[number] = this);
         vgprs(step.read_registers().chain(step.written_registers()))
             .for_each(|number| self.users[number] = this);
@@ -129,10 +142,11 @@ impl Windows {
                 between(writer) <= 5 && self.now.transcendentals - writer.transcendentals <= 1
             };
             let writer = recent().filter(|writer| writer.is_transcendental).find(is_close);
-            found.report(
-                rule("VALU reads the result of a transcendental too soon"),
-                writer.map(|writer| writer.cause),
-            );
+            // LLVM keeps the two halves of a register apart.
+            let is_kept_by_llvm = writer.is_some_and(|writer| !writer.names_a_half)
+                && step.inst.mods.valu().op_sel() == 0;
+            let text = "VALU reads the result of a transcendental too soon";
+            found.report(Rule { text, is_kept_by_llvm }, writer.map(|writer| writer.cause));
         }
         if target.is_wave64() && !target.since(Generation::Gfx12) {
             let straddles = |first: &&Valu| {
@@ -241,13 +255,13 @@ impl Windows {
     fn mark_pairs(&mut self, op: Op, reads: u128, writes: u128) {
         if op.is_valu() {
             self.marked |= whole_pairs(reads);
+            self.excused &= !writes;
         } else if op.is_salu() {
             // LLVM takes a scalar read of a marked register to wait for the VALU's writes.
             let settled =
                 [VCC_BITS, !VCC_BITS].into_iter().filter(|part| reads & self.marked & part != 0);
             self.excused |= self.valu_written.members & settled.fold(0, |all, part| all | part);
         }
-        self.excused &= !writes;
     }
 
     /// LLVM forgets a whole mask once either half of it is written.

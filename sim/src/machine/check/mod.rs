@@ -11,6 +11,7 @@ use rgcn_isa::{Form, Generation, Inst, Op, Operand, Props, Target};
 use super::step::Step;
 use super::wave::Wave;
 use super::{Problem, Program};
+use crate::model::waitcnt::AtBarrier;
 
 #[derive(Debug)]
 pub struct Rule {
@@ -148,6 +149,10 @@ impl Checks {
         Ok(())
     }
 
+    pub fn open_stores(&self) -> AtBarrier<Option<u32>> {
+        self.waits.open_stores()
+    }
+
     pub fn take_hazards(&mut self) -> Vec<Hazard> {
         std::mem::take(&mut self.found.0)
     }
@@ -212,7 +217,8 @@ pub fn operands(inst: &Inst, target: &Target) -> Result<(), Problem> {
         return Problem::rule(format!("{} lacks this instruction", target.name()));
     }
     let is_misaligned = |operand: &Operand| {
-        operand.is_sgpr() && operand.number() % operand.dwords().next_power_of_two().min(4) != 0
+        operand.is_sgpr()
+            && !operand.number().is_multiple_of(operand.dwords().next_power_of_two().min(4))
     };
     if inst.operands().iter().any(is_misaligned) {
         return Problem::rule("a range of SGPRs is not aligned");

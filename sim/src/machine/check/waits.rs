@@ -6,7 +6,7 @@ use super::register_name;
 use crate::machine::step::Step;
 use crate::machine::wave::Wave;
 use crate::machine::{Problem, Program};
-use crate::model::waitcnt::{Counter, Thresholds};
+use crate::model::waitcnt::{AtBarrier, Counter, Thresholds};
 
 /// Operations that complete in order among themselves, unless [`Stream::is_ordered`] says not.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,14 +86,26 @@ pub struct Waits {
     /// The last instruction of each stream.
     latest: [u32; STREAMS.len()],
     pending: Vec<Pending>,
+    /// The number in its stream and the offset of the last store to each memory.
+    last_stores: AtBarrier<(u64, u32)>,
+    /// Whether the instruction before added to the export counter.
+    was_export_counted: bool,
     /// For each register, how many entries of `pending` name it.
     busy: Box<[u32; Operand::INDICES]>,
 }
 
 impl Default for Waits {
     fn default() -> Self {
-        let (issued, completed, latest, pending) = Default::default();
-        Waits { issued, completed, latest, pending, busy: Box::new([0; Operand::INDICES]) }
+        let (issued, completed, latest, pending, last_stores) = Default::default();
+        Waits {
+            issued,
+            completed,
+            latest,
+            pending,
+            last_stores,
+            was_export_counted: false,
+            busy: Box::new([0; Operand::INDICES]),
+        }
     }
 }
 
@@ -166,11 +178,27 @@ impl Waits {
         (self.completed[index] < self.issued[index]).then_some(self.latest[index])
     }
 
+    /// A store to each memory that may still be in flight.
+    pub fn open_stores(&self) -> AtBarrier<Option<u32>> {
+        let open = |(number, cause): (u64, u32), stream: Stream| {
+            (number > self.completed[stream as usize]).then_some(cause)
+        };
+        AtBarrier {
+            lds: open(self.last_stores.lds, Lds),
+            global: open(self.last_stores.global, Store),
+        }
+    }
+
     pub fn check(&mut self, step: &Step, wave: &Wave, program: &Program) -> Result<(), Problem> {
         let target = &wave.target;
         if let Some(thresholds) = Thresholds::of(&step.inst, target) {
             self.wait(thresholds, target);
         }
+        if self.was_export_counted {
+            self.wait(Thresholds::FULL_EXPORT_COUNTER, target);
+        }
+        self.was_export_counted = matches!(step.op().format(), Format::Export | Format::Ldsdir)
+            || data_stream(step, target).is_some();
         self.check_drained(step, target, program)?;
 
         let streams = result_streams(step, target);
@@ -211,6 +239,15 @@ impl Waits {
 
         for &stream in streams {
             self.issue(stream, step, wave.exec(), step.inst.defs(), true);
+        }
+        // A buffer store may be a spill, which no fence orders.
+        let may_be_private = step.op().format() == Format::Scratch
+            || (step.op().format() == Format::Buffer && program.resources.scratch_bytes > 0);
+        match streams {
+            _ if !step.op().is(Props::STORES | Props::ATOMIC) || may_be_private => {}
+            [Lds] => self.last_stores.lds = (self.issued[Lds as usize], step.offset),
+            [Store] => self.last_stores.global = (self.issued[Store as usize], step.offset),
+            _ => {}
         }
         match data_stream(step, target) {
             Some(StoreData) => {

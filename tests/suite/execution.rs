@@ -1,6 +1,6 @@
 //! The simulator as a judge: it must pass right code, and catch damaged code.
 
-use std::process::Command;
+use std::path::Path;
 
 use rgcn::{Compiler, Format, Options, Target};
 use rgcn_sim::verify::{self, Verdict, Verifier};
@@ -29,6 +29,17 @@ define amdgpu_kernel void @main(ptr addrspace(1) %data, i32 %addend) {
   %sum = add i32 %old, %addend
   %moved = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %sum, i32 177, i32 15, i32 15, i1 true)
   store i32 %moved, ptr addrspace(1) %slot
+  ret void
+}";
+
+const EXCHANGE: &str = "
+@lds = external addrspace(3) global [128 x i32], align 65536
+define amdgpu_cs void @main(<3 x i32> %ids) \"amdgpu-flat-work-group-size\"=\"128,128\" {
+  %id = extractelement <3 x i32> %ids, i32 0
+  %slot = getelementptr i32, ptr addrspace(3) @lds, i32 %id
+  store i32 %id, ptr addrspace(3) %slot
+  fence syncscope(\"workgroup\") release
+  call void @llvm.amdgcn.s.barrier()
   ret void
 }";
 
@@ -96,6 +107,13 @@ fn a_missing_wait_is_caught() {
         |_| "s_wait_loadcnt 0".into(),
         "before a wait on samplecnt",
     );
+}
+
+#[test]
+fn a_barrier_that_overtakes_a_fenced_store_is_caught() {
+    for (cpu, wait) in [("gfx1030", "lgkmcnt(0)"), ("gfx1200", "s_wait_dscnt")] {
+        assert_caught(EXCHANGE, cpu, wait, remove, "a fence before this barrier");
+    }
 }
 
 #[test]
@@ -205,9 +223,31 @@ fn a_kernel_runs_on_given_data_and_must_keep_within_it() {
 
 #[test]
 fn generated_programs_verify() {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_rgcn")).args(["fuzz", "--count", "340"]).output().unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
+    let output = crate::rgcn(Path::new("."), "fuzz --count 340");
+    let report = crate::text(&output.stdout);
     assert!(output.status.success(), "{report}");
     assert!(report.split(' ').next().unwrap().parse::<u32>().unwrap() > 300, "{report}");
+}
+
+#[test]
+fn a_report_ties_instructions_to_lines_and_keeps_text_as_text() {
+    let mut options = Options::new(Target::new("gfx1010").unwrap());
+    options.annotate = true;
+    let output = Compiler::new().compile(PIXEL_SHADER, &options).unwrap();
+    let instructions = &output.annotated[0].instructions;
+    let sample = instructions.iter().find(|inst| inst.text.starts_with("image_sample")).unwrap();
+    assert!(
+        PIXEL_SHADER[sample.source_offset.unwrap()..]
+            .lines()
+            .next()
+            .unwrap()
+            .contains("image.sample")
+    );
+    assert_eq!((sample.live_vgprs, instructions.last().unwrap().live_vgprs), (4, 0));
+    assert!(instructions.iter().any(|inst| inst.is_wait));
+
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(folder.join("report.ll"), format!("; </script><b>\n{PIXEL_SHADER}")).unwrap();
+    let page = crate::text(&crate::rgcn(folder, "report report.ll -mcpu=gfx1010").stdout);
+    assert!(page.contains("\\u003c/script>\\u003cb>") && !page.contains("<b>"));
 }
