@@ -130,6 +130,9 @@ impl Compiler {
                 options.target.resolve(module, attributes, location, &mut output.warnings)?,
             ));
         }
+        if functions.is_empty() && module.globals.is_empty() {
+            output.warnings.push("the input defines nothing".to_owned());
+        }
         let target = match functions.first() {
             Some(&(_, target)) => target,
             None => options.target.resolve(

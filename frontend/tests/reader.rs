@@ -67,6 +67,7 @@ fn spacing_comments_and_line_ends_change_nothing() {
         PRINTED.replace('\n', " ; größer\n").trim_end().to_owned(),
         PRINTED.replace("%a.b", "%\"名 前\"").replace(", ", " /* and */ ,"),
         PRINTED.replace("%3", "%9000000").replace("%a.b", "%123456789012"),
+        PRINTED.replace('\n', " ; old Macintosh\r"),
         PRINTED.replace("ptr addrspace(1)", "i16 addrspace(1)*"),
     ];
     for variant in variants {

@@ -135,7 +135,8 @@ fn the_builder_makes_the_code_that_the_same_text_does() {
 
 #[test]
 fn misusing_the_builder_is_an_error_that_names_the_call() {
-    let mistakes: [(&str, fn(&mut Builder)); 7] = [
+    type Mistake = fn(&mut Builder);
+    let mistakes: [(&str, Mistake); 7] = [
         ("cannot take (i32, float)", |b| {
             let (int, float) = (b.i32(1), b.f32(1.0));
             b.add(int, float);

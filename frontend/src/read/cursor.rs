@@ -280,12 +280,13 @@ impl<'a> Cursor<'a> {
 
     /// Steps over the rest of the line if it has no comment and `is_whole` accepts it.
     pub fn skip_line_if(&mut self, is_whole: impl FnOnce(&[u8]) -> bool) -> bool {
-        let end = memchr::memchr2(b'\n', b';', self.rest).filter(|&end| self.rest[end] == b'\n');
+        let end =
+            memchr::memchr3(b'\n', b'\r', b';', self.rest).filter(|&end| self.rest[end] == b'\n');
         end.filter(|&end| is_whole(&self.rest[..end])).map(|end| self.advance(end)).is_some()
     }
 
     pub fn skip_line(&mut self) {
-        self.advance(memchr::memchr(b'\n', self.rest).unwrap_or(self.rest.len()));
+        self.advance(memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len()));
     }
 
     #[cold]
@@ -303,6 +304,7 @@ impl<'a> Cursor<'a> {
         let found = &self.rest[..self.name_length().clamp(1, 40).min(self.rest.len())];
         match found {
             [] => self.error(format!("expected {what}, but the input ends here")),
+            [0x1b] => self.error("this is a terminal's colour code: save the text without colours"),
             _ => self.error(format!("expected {what}, found `{}`", found.escape_ascii())),
         }
     }
@@ -330,7 +332,7 @@ fn skip_blanks(mut text: &[u8]) -> &[u8] {
         let length = match text {
             _ if text.starts_with(b"        ") => 8,
             [b' ' | b'\t' | b'\r' | b'\n', ..] => 1,
-            [b';', ..] => memchr::memchr(b'\n', text).unwrap_or(text.len()),
+            [b';', ..] => memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()),
             [b'/', b'*', inside @ ..] => match block_comment_length(inside) {
                 Some(length) => length,
                 None => return text,

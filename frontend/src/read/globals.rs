@@ -68,7 +68,7 @@ impl Parser<'_> {
     /// Goes on after `declare`.
     pub(super) fn declaration(&mut self) -> Result<()> {
         let line_start = self.text.rest;
-        if let Some(name) = memchr::memchr2(b'@', b'\n', line_start)
+        if let Some(name) = memchr::memchr3(b'@', b'\n', b'\r', line_start)
             && line_start[name..].starts_with(b"@llvm.")
         {
             self.text.rest = &line_start[name..];
