@@ -35,6 +35,9 @@ impl Facts {
     }
 }
 
+/// Each round may settle only one more branch. After this many, the phis from there on are all taken
+/// to be divergent, which is safe and keeps the time linear.
+const MOST_EXACT_ROUNDS: u32 = 24;
 const EFFECT_USES: u8 = 2;
 
 #[derive(Default)]
@@ -179,7 +182,7 @@ impl Analysis {
             }
         }
 
-        loop {
+        for round in 0.. {
             self.follow_branches(dag);
             let is_stale = |&position: &usize| {
                 let id = self.order[position];
@@ -190,6 +193,13 @@ impl Analysis {
             else {
                 return;
             };
+            if round == MOST_EXACT_ROUNDS {
+                for &position in
+                    self.joins.iter().filter(|&&position| position as usize >= first_stale)
+                {
+                    self.facts[self.order[position as usize].index()].class = Class::Divergent;
+                }
+            }
             for position in first_stale..self.order.len() {
                 let id = self.order[position];
                 if self[id].class != Class::Divergent {

@@ -277,7 +277,7 @@ impl Lowering<'_> {
             return;
         }
         let preds = &self.selected[BlockId::from_u32(succ)].lanes.preds;
-        let edge = preds.iter().position(|pred| pred.as_u32() == block).expect("edges are paired");
+        let edge = preds.binary_search(&BlockId::from_u32(block)).expect("edges are paired");
         let dwords = self.function.mask_dwords();
         self.step_aside();
         for (variable, phi) in phis {

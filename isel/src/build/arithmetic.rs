@@ -1,7 +1,7 @@
 //! Integer instructions and intrinsics.
 
 use rgcn_frontend::{self as ir, BinaryOp, IntPredicate, Intrinsic, Type, Value};
-use rgcn_isa::{Condition, Op};
+use rgcn_isa::{Condition, Op, Valu};
 
 use super::{Builder, Result};
 use crate::dag::{Flags, Kind, NodeId, Nodes};
@@ -198,6 +198,20 @@ impl Builder<'_> {
     }
 
     fn saturating(&mut self, value: Value, kind: Kind, signed: bool) -> Result {
+        let op = match (kind, signed) {
+            (Kind::Add, false) => Some(Op::VPkAddU16),
+            (Kind::Sub, false) => Some(Op::VPkSubU16),
+            (Kind::Add, true) => Some(Op::VPkAddI16),
+            (Kind::Sub, true) => Some(Op::VPkSubI16),
+            _ => None,
+        };
+        if let Some(op) = op.filter(|&op| {
+            self.types.scalar_bits(self.function.ty(value)) == 16 && self.target.has(op)
+        }) {
+            return self.map_packed(value, |builder, args: [NodeId; 2]| {
+                builder.dag.valu_with(op, Valu::NONE.with_clamp(true), &args)
+            });
+        }
         self.map_integers(value, |dag, width, [a, b]| dag.saturating(kind, signed, width, a, b))
     }
 

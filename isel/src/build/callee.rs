@@ -35,6 +35,8 @@ impl Builder<'_> {
         if self.function.is_variadic {
             return self.unsupported("a variadic function");
         }
+        // The caller may have written anything.
+        self.note_clobber(None);
         if !is_graphics {
             self.receive_workitem_ids();
         }

@@ -3,7 +3,7 @@
 use rgcn_frontend::{self as ir, Type, Value};
 
 use super::{Builder, Result};
-use crate::dag::{Exit, Kind, NodeId, Nodes, Ty};
+use crate::dag::{Exit, Kind, NodeId, Nodes, Ty, low_ones};
 use crate::expand::Width;
 
 impl Builder<'_> {
@@ -105,6 +105,8 @@ impl Builder<'_> {
 
             // An input from the back edge is still undefined, and so has no known bits.
             let zeros = inputs.iter().fold(u32::MAX, |zeros, &input| zeros & self.dag[input].zeros);
+            let zeros =
+                if is_header && slot == 0 { self.counter_zeros(phi, inputs[0]) } else { zeros };
             let node = self.dag.push_pooled(Kind::Phi, ty, 1, range);
             self.dag.nodes[node].zeros = zeros;
             slots.push(node);
@@ -123,6 +125,30 @@ impl Builder<'_> {
             index.extend(self.function.phi_inputs(phi).map(|(from, input)| ((phi, from), input)));
         }
         index.get(&(phi, block)).copied()
+    }
+
+    /// The bits that stay zero in a loop's phi that counts from `start` in constant steps.
+    fn counter_zeros(&self, phi: Value, start: NodeId) -> u32 {
+        let step = self.function.operands(phi).iter().find_map(|&next| {
+            match (self.function[next].op, self.function.operands(next)) {
+                (ir::Op::Binary(ir::BinaryOp::Add), &[counter, step]) if counter == phi => Some((
+                    self.function.signed_constant(step, self.types)?,
+                    self.function[next].flags,
+                )),
+                _ => None,
+            }
+        });
+        match (step, self.function.ty(phi)) {
+            (Some((step, flags)), ty @ (Type::I32 | Type::I64)) => {
+                let stays_positive = ty == Type::I32
+                    && step >= 0
+                    && flags.contains(ir::Flags::NSW)
+                    && self.dag.fits(start, 31);
+                low_ones(self.dag.trailing_zeros(start).min(step.trailing_zeros()))
+                    | u32::from(stays_positive) << 31
+            }
+            _ => 0,
+        }
     }
 
     fn feed_phis(&mut self, block: ir::Block, succ: ir::Block) -> Result {

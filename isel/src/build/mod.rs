@@ -12,6 +12,7 @@ mod float;
 mod globals;
 mod graphics;
 mod hardware;
+mod history;
 mod image;
 mod intrinsic;
 mod kernel;
@@ -73,7 +74,7 @@ pub struct Builder<'a> {
     fast_math: ir::Flags,
     /// Whether any loop has ended, so that a node may be out of scope.
     has_left_loop: bool,
-    history: memory::History,
+    history: history::History,
     kernel: kernel::Kernel,
     lds_addresses: Vec<(ir::GlobalId, u32)>,
     global_addresses: Vec<(ir::GlobalId, NodeId)>,
@@ -111,7 +112,7 @@ impl<'a> Builder<'a> {
             buffers,
             fast_math: function.attributes.fast_math | contract,
             has_left_loop: false,
-            history: memory::History::default(),
+            history: history::History::default(),
             kernel: kernel::Kernel::default(),
             lds_addresses: Vec::new(),
             global_addresses: Vec::new(),

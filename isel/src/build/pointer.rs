@@ -4,7 +4,7 @@ use rgcn_frontend::{self as ir, AddressSpace, Value};
 use rgcn_isa::Condition;
 
 use super::{Builder, Result};
-use crate::dag::{Flags, Kind, NodeId, Nodes, Space};
+use crate::dag::{Flags, Kind, NodeId, Nodes, Space, low_ones};
 use crate::expand::Width;
 
 impl Builder<'_> {
@@ -88,17 +88,32 @@ impl Builder<'_> {
 
     /// An index as the sum of some 64-bit terms and a constant.
     fn split_index(&mut self, index: NodeId) -> (Nodes, u64) {
-        if let Some(narrow) = self.dag.narrowed(index, false) {
+        let signed = self.dag.narrowed(index, false).is_none();
+        let Some(narrow) = self.dag.narrowed(index, signed) else {
+            let (rest, constant) = self.dag.split_constant64(index);
+            return (Nodes::from_elem(rest, 1), constant);
+        };
+
+        let mut terms = Nodes::new();
+        let constant = if signed {
+            self.split_signed(narrow, 3, &mut terms) as u64
+        } else {
             let (rest, constant) = self.dag.split_constant(narrow, Flags::NO_UNSIGNED_WRAP);
-            return (Nodes::from_elem(self.dag.widen(rest, false), 1), constant.into());
+            terms.push(self.dag.widen(rest, false));
+            constant.into()
+        };
+        if constant != 0 {
+            return (terms, constant);
         }
-        if let Some(narrow) = self.dag.narrowed(index, true) {
-            let mut terms = Nodes::new();
-            let constant = self.split_signed(narrow, 3, &mut terms);
-            return (terms, constant as u64);
+
+        // What only fills low bits that are zero carries nowhere.
+        let (rest, constant) = self.dag.split_constant(narrow, Flags::NONE);
+        let low = constant & low_ones(self.dag.trailing_zeros(rest).min(16));
+        if low == 0 {
+            return (terms, 0);
         }
-        let (rest, constant) = self.dag.split_constant64(index);
-        (Nodes::from_elem(rest, 1), constant)
+        let aligned = self.dag.int_imm(Kind::Add, rest, constant - low);
+        (Nodes::from_elem(self.dag.widen(aligned, signed), 1), low.into())
     }
 
     /// Extends the terms of a sum one by one, since what is left of it without its constant may

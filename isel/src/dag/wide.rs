@@ -119,7 +119,7 @@ impl Dag {
     pub fn full_product(&mut self, a: NodeId, b: NodeId, signed: bool) -> NodeId {
         let is_constant = self.as_constant(a).and(self.as_constant(b)).is_some();
         let is_short =
-            (self.fits(a, 24) && self.fits(b, 24)) || self.limit(a) * self.limit(b) >> 31 == 0;
+            (self.fits(a, 24) && self.fits(b, 24)) || self.limit(a) * self.limit(b) < 1 << 31;
         let op = if signed { Op::VMadI64I32 } else { Op::VMadU64U32 };
         if !is_constant && !is_short && self.target.has(op) {
             let zero = self.constant64(0);

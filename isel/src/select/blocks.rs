@@ -194,7 +194,7 @@ impl Selector<'_> {
         // `exec` may not be set yet, and its write must come first.
         (is_known_at_entry
             && is_alone
-            && !self.dag.templates.first().is_some_and(|first| first.writes.is_some()))
+            && self.dag.templates.first().is_none_or(|first| first.writes.is_none()))
         .then_some(first)
     }
 

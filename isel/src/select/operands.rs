@@ -5,6 +5,7 @@ use rgcn_isa::{self as isa, Op, Type};
 use rgcn_mir::{self as mir, Bank, Inst, LaneMask, Lanes, Opcode, Operand, OperandFlags, Reg};
 
 use super::{Operands, Selector, SharedCopy};
+use crate::analysis::Class;
 use crate::dag::{Kind, NodeId, Ty};
 
 /// A copy is made again rather than kept alive across more nodes than this.
@@ -133,7 +134,7 @@ impl Selector<'_> {
         }
         let operand = self.value(inside, 0);
         let is_per_lane = self.bank_of(operand).is_none_or(|bank| bank == Bank::Vector);
-        (is_per_lane || !self.leaves_divergent_loop(id)).then_some(operand)
+        (is_per_lane || self.facts[id].class != Class::Divergent).then_some(operand)
     }
 
     fn leaves_divergent_loop(&self, escape: NodeId) -> bool {

@@ -1,12 +1,13 @@
-//! Emits a vector ALU instruction: folds what it can into its sources, and makes them legal.
+//! Emits a vector ALU instruction from nodes, constants and registers.
 
-use rgcn_isa::{File, Format, Mods, Op, Props, Sdwa, Select, Slot, Type, Valu};
-use rgcn_mir::{self as mir, Bank, LaneMask, Location, Operand, OperandFlags};
+use rgcn_isa::{File, Format, Mods, Op, Props, Sdwa, Slot, Type, Valu};
+use rgcn_mir::{self as mir, Bank, LaneMask, Operand, OperandFlags};
 use smallvec::SmallVec;
 
+use super::Selector;
+use super::modifiers::may_be_modifier;
 use super::operands::is_literal;
-use super::{Operands, Selector};
-use crate::dag::{Kind, NodeId, Ty};
+use crate::dag::NodeId;
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -39,31 +40,28 @@ impl From<u32> for Source {
 
 /// An instruction being put together. Its operands are at the end of the pool.
 #[derive(Clone, Copy)]
-struct Draft {
-    op: Op,
-    mods: Valu,
-    sdwa: Option<Sdwa>,
+pub struct Draft {
+    pub op: Op,
+    pub mods: Valu,
+    pub sdwa: Option<Sdwa>,
     /// How many sources so far would use the constant bus, and how many of those are literals.
-    on_bus: u8,
-    literals: u8,
+    pub on_bus: u8,
+    pub literals: u8,
     /// Some source may be illegal whatever the others are.
-    is_unusual: bool,
+    pub is_unusual: bool,
     /// A literal forces the short encoding, whose masks are in `vcc`.
-    is_short: bool,
+    pub is_short: bool,
 }
 
 impl Draft {
     /// What a source accepts. A mixed operation reads a single wherever it does not read a half.
     #[inline]
-    fn slot(&self, index: usize) -> Slot {
+    pub(super) fn slot(&self, index: usize) -> Slot {
         let slot = self.op.uses()[index];
         let is_single = self.op.is(Props::MIX) && self.mods.op_sel_hi() >> index & 1 == 0;
         if is_single { Slot { ty: Type::F32, ..slot } } else { slot }
     }
 }
-
-/// The one or two operands of a source.
-type Dwords = SmallVec<[Operand; 2]>;
 
 impl Selector<'_> {
     /// An operation on nodes that gives the whole result of a node.
@@ -187,135 +185,7 @@ impl Selector<'_> {
         self.function.operands.extend_from_slice(carry.with(OperandFlags::PREFERS_VCC).operands());
     }
 
-    /// Looks through signs and through the extraction of a part. Returns what is behind them.
-    #[inline(never)]
-    fn fold_modifiers(
-        &self,
-        draft: &mut Draft,
-        index: usize,
-        mut id: NodeId,
-        all: &[Source],
-    ) -> NodeId {
-        let bit = 1 << index;
-        let slot = draft.slot(index);
-        while matches!(self.dag[id].kind, Kind::FNeg | Kind::FAbs) {
-            let node = &self.dag[id];
-            let ty = if draft.op.is(Props::SIGNS) { Ty::F32 } else { Ty::of(slot.ty) };
-            if node.ty != ty || !draft.op.takes_signs(index) {
-                return id;
-            }
-            let mods = draft.mods;
-            draft.mods = match (node.kind, ty) {
-                (Kind::FAbs, Ty::F16x2) => return id,
-                // The bits for `abs` hold the second result.
-                (Kind::FAbs, _) if draft.op.defs().len() == 2 => return id,
-                (_, Ty::F16x2) => mods.with_neg(mods.neg() ^ bit).with_neg_hi(mods.neg_hi() ^ bit),
-                _ if mods.abs() & bit != 0 => mods,
-                (Kind::FAbs, _) => mods.with_abs(mods.abs() | bit),
-                _ => mods.with_neg(mods.neg() ^ bit),
-            };
-            id = node.args[0];
-        }
-        if may_be_modifier(self.dag[id].kind) {
-            self.fold_part(draft, index, id, all).unwrap_or(id)
-        } else {
-            id
-        }
-    }
-
-    fn fold_part(
-        &self,
-        draft: &mut Draft,
-        index: usize,
-        id: NodeId,
-        all: &[Source],
-    ) -> Option<NodeId> {
-        let (bit, mods, ty) = (1 << index, draft.mods, draft.slot(index).ty);
-        if ty.is_packed() {
-            let [low, high, _] = self.dag.matches(id, Kind::Pack)?;
-            let ((whole, low_is_high), (other, high_is_high)) = (self.half(low), self.half(high));
-            if whole != other || !draft.op.is(Props::COMMUTES) {
-                return None;
-            }
-            let op_sel_hi = mods.op_sel_hi() & !bit | if high_is_high { bit } else { 0 };
-            draft.mods = mods.with_op_sel_hi(op_sel_hi);
-            draft.mods = draft.mods.with_op_sel(mods.op_sel() | if low_is_high { bit } else { 0 });
-            return Some(whole);
-        }
-
-        let is_half = ty.is_16_bit();
-        if let (true, (whole, true)) =
-            (is_half && draft.op.takes_op_sel(&self.target), self.half(id))
-            && !self.is_scalar(id)
-        {
-            draft.mods = mods.with_op_sel(mods.op_sel() | bit);
-            return Some(whole);
-        }
-
-        let (whole, select, signed) = self.as_select(id)?;
-        let pays = (is_half && self.half(id).1) || self.facts[id].uses <= 2;
-        if !pays || self.is_scalar(id) || (signed && ty.is_float()) || !self.takes_sdwa(draft, all)
-        {
-            return None;
-        }
-        draft.sdwa.get_or_insert_default().src[index] = select;
-        draft.mods = mods.with_neg(mods.neg() | if signed { bit } else { 0 });
-        Some(whole)
-    }
-
-    /// The dword that holds a 16-bit value, and whether it is in the high half.
-    pub(super) fn half(&self, id: NodeId) -> (NodeId, bool) {
-        match self.dag.with_constant(id, Kind::LShr) {
-            Some((whole, 16)) if self.dag[id].ty == Ty::I32 => (whole, true),
-            _ => (id, false),
-        }
-    }
-
-    /// A node as an aligned byte or word of another, and whether it is sign-extended.
-    pub(super) fn as_select(&self, id: NodeId) -> Option<(NodeId, Select, bool)> {
-        let node = &self.dag[id];
-        let (offset, width, signed) = match (node.kind, self.dag.as_constant(node.args[1])) {
-            _ if node.ty != Ty::I32 => return None,
-            (Kind::Field(field), _) => (field.offset.into(), field.width.into(), field.signed),
-            (Kind::And, Some(0xff)) => (0, 8, false),
-            (Kind::And, Some(0xffff)) => (0, 16, false),
-            (Kind::LShr | Kind::AShr, Some(amount)) => {
-                (amount, 32 - amount, node.kind == Kind::AShr)
-            }
-            _ => return None,
-        };
-        let select = Select::ALL.into_iter().find(|select| select.bits() == (offset, width))?;
-        Some((node.args[0], select, signed))
-    }
-
-    fn takes_sdwa(&self, draft: &Draft, sources: &[Source]) -> bool {
-        let (op, target) = (draft.op, &self.target);
-        if !target.has_sdwa() || !op.is(Props::SDWA) || !self.has_short_form(op) {
-            return false;
-        }
-        let has_mask = op.uses().iter().chain(op.defs()).any(|slot| slot.ty == Type::Mask);
-        let may_have_mask = op.format() == Format::Vopc && target.has_sdwa_scalar();
-        let is_free = |(source, slot): (&Source, &Slot)| match *source {
-            Source::Node(id) if self.is_in_vgpr(id) => true,
-            Source::Node(id) => {
-                let constant =
-                    self.dag.constant_bits(id).and_then(|bits| self.immediate(bits, slot.ty));
-                target.has_sdwa_scalar() && !constant.is_some_and(is_literal)
-            }
-            _ => false,
-        };
-        (!has_mask || may_have_mask)
-            && draft.mods.op_sel() == 0
-            && sources.iter().zip(op.uses()).all(is_free)
-    }
-
-    /// Whether a source is sure to be a VGPR once its modifiers are folded.
-    fn is_in_vgpr(&self, id: NodeId) -> bool {
-        !self.is_scalar(id)
-            && !matches!(self.dag[id].kind, Kind::Extract(_) if self.dag[self.dag[id].args[0]].ty == Ty::F64)
-    }
-
-    fn has_short_form(&self, op: Op) -> bool {
+    pub(super) fn has_short_form(&self, op: Op) -> bool {
         let format = op.opcode(self.target.generation()).map(|opcode| opcode.format);
         matches!(format, Some(Format::Vop1 | Format::Vop2 | Format::Vopc))
     }
@@ -393,120 +263,4 @@ impl Selector<'_> {
         draft.is_unusual |= matches!(mask, LaneMask::NONE | LaneMask::ALL);
         self.function.operands.extend_from_slice(mask.with(OperandFlags::PREFERS_VCC).operands());
     }
-
-    /// Copies sources until the constant bus and the encoding can carry the rest.
-    #[inline(never)]
-    fn legalise(&mut self, draft: &mut Draft, inst: mir::Inst) -> mir::Inst {
-        let mut defs = Operands::from_slice(self.function.defs(&inst));
-        let mut sources: [Dwords; 3] = Default::default();
-        for (source, group) in sources.iter_mut().zip(Operand::groups(self.function.uses(&inst))) {
-            source.extend_from_slice(group);
-        }
-        self.function.operands.truncate(inst.first_operand as usize);
-
-        let slots: SmallVec<[Slot; 3]> =
-            (0..draft.op.uses().len()).map(|index| draft.slot(index)).collect();
-        let is_forced = |slot: &Slot| slot.ty == Type::Mask || slot.file == File::Literal;
-        let mut room = if is_wide_shift(draft.op) { 1 } else { self.target.constant_bus_limit() };
-        room -= slots.iter().filter(|slot| is_forced(slot)).count() as u32;
-        let mut has_literal = slots.iter().any(|slot| slot.file == File::Literal);
-        for (index, slot) in slots.iter().enumerate() {
-            let first = sources[index][0];
-            let is_constant = first.as_reg().is_none() && sources[index].len() == 1;
-            let has_vector = sources[index].iter().any(|&dword| self.is_vector(dword));
-            let needs_vector =
-                slot.file == File::Vector || (index == 1 && draft.op.is(Props::SHORT_ONLY));
-            let is_carried = slots[..index]
-                .iter()
-                .zip(&sources)
-                .any(|(earlier, source)| earlier.ty == slot.ty && *source == sources[index]);
-            let bank = match () {
-                _ if slot.ty == Type::Mask && matches!(first.kind(), mir::Kind::Fixed(_)) => {
-                    Bank::Scalar
-                }
-                _ if is_forced(slot) || (has_vector && sources[index].len() == 1) => continue,
-                _ if has_vector || needs_vector => self.vector_bank(),
-                _ if is_carried || (is_constant && !is_literal(first)) => continue,
-                _ if room == 0 => self.vector_bank(),
-                _ => {
-                    room -= 1;
-                    if is_constant && !has_literal && self.takes_literal(draft, index, &sources) {
-                        has_literal = true;
-                        continue;
-                    }
-                    Bank::Scalar
-                }
-            };
-            if is_constant {
-                sources[index] = self.spelt_out(first, slot.ty);
-            }
-            for (place, dword) in sources[index].iter_mut().enumerate() {
-                *dword = self.in_bank(dword.plain(), bank).with(if place > 0 {
-                    OperandFlags::JOINED
-                } else {
-                    OperandFlags::empty()
-                });
-            }
-        }
-
-        if draft.is_short {
-            if slots.len() == 2 && is_literal(sources[1][0]) {
-                draft.op = draft.op.swapped().expect("checked with the literal");
-                sources.swap(0, 1);
-            }
-            let masks = defs.iter_mut().filter(|def| def.has(OperandFlags::PREFERS_VCC));
-            (0..)
-                .zip(masks)
-                .for_each(|(index, dword)| *dword = dword.pinned(Location::VCC.offset(index)));
-        }
-        let uses: Operands = sources.into_iter().flatten().collect();
-        self.function.new_inst(mir::Opcode::Hardware(draft.op), &defs, &uses)
-    }
-
-    fn takes_literal(&self, draft: &mut Draft, index: usize, sources: &[Dwords; 3]) -> bool {
-        if self.target.has_vop3_literal() || draft.op.is(Props::SHORT_ONLY) {
-            return true;
-        }
-        let can_lead = index == 0 || draft.op.swapped().is_some_and(|op| self.target.has(op));
-        let other_is_vector = match draft.op.uses().len() {
-            1 => true,
-            2 => sources[1 - index].len() == 1 && self.is_vector(sources[1 - index][0]),
-            _ => false,
-        };
-        draft.is_short = self.has_short_form(draft.op)
-            && draft.mods == Valu::NONE
-            && can_lead
-            && other_is_vector;
-        draft.is_short
-    }
-
-    /// An inline constant or a literal as the dwords to put in registers.
-    fn spelt_out(&self, constant: Operand, ty: Type) -> Dwords {
-        let bits = match constant.kind() {
-            mir::Kind::Fixed(inline) if ty == Type::Mask => {
-                inline.as_int().map(|value| value as u64)
-            }
-            mir::Kind::Fixed(inline) => inline.inline_bits(ty),
-            mir::Kind::Literal(bits) => {
-                Some(u64::from(bits) << if ty == Type::F64 { 32 } else { 0 })
-            }
-            _ => None,
-        };
-        let bits = bits.expect("it is a constant");
-        let dwords = [bits as u32, (bits >> 32) as u32].map(Operand::literal);
-        Dwords::from_slice(&dwords[..ty.dwords(&self.target).unwrap_or(1) as usize])
-    }
-}
-
-/// Whether a node of this kind may become a modifier of its user.
-#[inline(always)]
-fn may_be_modifier(kind: Kind) -> bool {
-    matches!(
-        kind,
-        Kind::FNeg | Kind::FAbs | Kind::LShr | Kind::AShr | Kind::And | Kind::Field(_) | Kind::Pack
-    )
-}
-
-fn is_wide_shift(op: Op) -> bool {
-    matches!(op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64)
 }

@@ -283,7 +283,11 @@ impl Selector<'_> {
         if self.target.has(Op::VPackB32F16) && is_float(low) && is_float(high) {
             return self.valu32(Op::VPackB32F16, result, &[low.into(), high.into()]);
         }
-        if self.target.has(Op::VLshlOrB32) && self.dag.fits(low, 16) && !self.half(low).1 {
+        if self.target.has(Op::VLshlOrB32)
+            && self.dag.fits(low, 16)
+            && self.half(low).0 == low
+            && !self.half(high).1
+        {
             return self.valu32(Op::VLshlOrB32, result, &[high.into(), 16.into(), low.into()]);
         }
         if self.target.has(Op::VPermB32) {
