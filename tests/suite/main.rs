@@ -3,6 +3,7 @@ mod command;
 mod execution;
 mod manual;
 mod shapes;
+mod spills;
 
 use std::path::Path;
 use std::process::{Command, Output};
