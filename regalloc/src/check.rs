@@ -183,13 +183,13 @@ impl<'a> Checker<'a> {
         }
         let read: RegSet = uses
             .iter()
-            .filter(|source| source.as_reg().is_some())
+            .filter(|source| source.as_reg().is_some() && !source.has(OperandFlags::TIED))
             .map(|source| source.location)
             .collect();
         let is_early = defs.iter().any(|def| def.has(OperandFlags::EARLY));
         let mut written = RegSet::EMPTY;
-        for (index, def) in defs.iter().enumerate().filter(|(_, def)| def.as_reg().is_some()) {
-            let is_free = index >= tied.clone().count() && !def.has(OperandFlags::PINNED);
+        for def in defs.iter().filter(|def| def.as_reg().is_some()) {
+            let is_free = !def.has(OperandFlags::PINNED);
             if written.contains(def.location)
                 || (is_early && is_free && read.contains(def.location))
             {

@@ -7,7 +7,7 @@
 //! | `plan` | Chooses homes for tuples, phis and masks |
 //! | `assign` | Gives every operand a register, moving and spilling values where it must |
 //! | `check` | Follows every value through those moves, knowing nothing of the steps above |
-//! | `frame` | Lays out the spill slots |
+//! | `slots`, `frame` | Lay out the spill slots |
 //! | `lower` | Writes hardware instructions |
 
 mod assign;

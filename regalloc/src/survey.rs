@@ -264,6 +264,10 @@ impl Survey {
             flags |= operand.flags;
         }
 
+        if flags.contains(OperandFlags::EARLY | OperandFlags::TIED) {
+            keep_apart_from_result(uses);
+        }
+
         match inst.opcode {
             Opcode::Copy => self.note_copy(defs, uses, values),
             Opcode::Hardware(op) if is_multiply_add(op) => {
@@ -465,6 +469,22 @@ impl Survey {
 #[inline]
 pub fn is_multiply_add(op: Op) -> bool {
     matches!(op, Op::VMadF32 | Op::VFmaF32 | Op::VFmaF16 | Op::VMadLegacyF32 | Op::VFmaLegacyF32)
+}
+
+/// A result that may overlap no source but its tied one needs a copy of any value that is both.
+fn keep_apart_from_result(uses: &mut [Operand]) {
+    let filler = uses.iter().filter(|source| source.has(OperandFlags::TIED)).find_map(|source| source.as_reg());
+    for index in 0..uses.len() {
+        // An undefined member would be given any register, even that of another source.
+        if let Some(filler) = filler.filter(|_| uses[index].has(OperandFlags::TIED) && uses[index].is_undef()) {
+            uses[index].set_reg(filler);
+        }
+        let tied = uses[index];
+        let is_other_use = |other: &Operand| !other.has(OperandFlags::TIED) && other.same_as(tied);
+        if tied.has(OperandFlags::TIED) && uses.iter().any(is_other_use) {
+            uses[index].flags -= OperandFlags::LAST;
+        }
+    }
 }
 
 /// How many copies it takes that values come more than once in a tuple.

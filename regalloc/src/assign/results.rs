@@ -99,10 +99,13 @@ impl Assigner<'_> {
         } else if value.parent != reg && is_unclaimed(self.values[value.parent].home) {
             return Some(self.values[value.parent].home);
         }
-        let hinted = [inheritance, value.home].into_iter().find(|&hint| is_unclaimed(hint));
-        hinted.or_else(|| {
-            self.choose(allowed.without(value.class, [&self.occupied, barred]), value.until)
-        })
+        if is_unclaimed(inheritance) {
+            return Some(inheritance);
+        }
+        if is_unclaimed(value.home) {
+            return Some(value.home);
+        }
+        self.choose(allowed.without(value.class, [&self.occupied, barred]), value.until)
     }
 
     /// One copy now is better than two when the tuple is assembled.

@@ -156,10 +156,12 @@ impl Generator {
                 self.op(Op::BufferStoreDwordx4, &[], &[&data, &address, &buffer, &off]);
             }
             14 => {
-                let (result, buffer) = (self.fresh(Vector, 2), self.tuple(Scalar, 4));
+                let (mut result, buffer) = (self.fresh(Vector, 2), self.tuple(Scalar, 4));
+                result[0].flags.set(Flags::EARLY, self.below(2) == 0);
+                let address = self.tuple(Vector, 2);
                 let data: Vec<_> =
                     self.tuple(Vector, 2).iter().map(|member| member.with(Flags::TIED)).collect();
-                self.op(Op::BufferAtomicAddX2, &result, &[&data, &[a], &buffer, &off]);
+                self.op(Op::BufferAtomicAddX2, &result, &[&data, &address, &buffer, &off, &[a.with(Flags::IMPLICIT)]]);
             }
             15 => {
                 let mut mask = self.fresh(Scalar, self.function.mask_dwords());
