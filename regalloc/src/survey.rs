@@ -473,10 +473,15 @@ pub fn is_multiply_add(op: Op) -> bool {
 
 /// A result that may overlap no source but its tied one needs a copy of any value that is both.
 fn keep_apart_from_result(uses: &mut [Operand]) {
-    let filler = uses.iter().filter(|source| source.has(OperandFlags::TIED)).find_map(|source| source.as_reg());
+    let filler = uses
+        .iter()
+        .filter(|source| source.has(OperandFlags::TIED))
+        .find_map(|source| source.as_reg());
     for index in 0..uses.len() {
         // An undefined member would be given any register, even that of another source.
-        if let Some(filler) = filler.filter(|_| uses[index].has(OperandFlags::TIED) && uses[index].is_undef()) {
+        if let Some(filler) =
+            filler.filter(|_| uses[index].has(OperandFlags::TIED) && uses[index].is_undef())
+        {
             uses[index].set_reg(filler);
         }
         let tied = uses[index];

@@ -271,7 +271,8 @@ impl Assigner<'_> {
         class: Class,
         overwritten: &RegSet,
     ) -> Option<u32> {
-        let is_taken = overwritten.contains(location) || (is_sacrificed(member) && self.locked.contains(location));
+        let is_taken = overwritten.contains(location)
+            || (is_sacrificed(member) && self.locked.contains(location));
         if is_taken || !self.budget.allowed(class).contains(location) {
             return None;
         }

@@ -161,7 +161,11 @@ impl Generator {
                 let address = self.tuple(Vector, 2);
                 let data: Vec<_> =
                     self.tuple(Vector, 2).iter().map(|member| member.with(Flags::TIED)).collect();
-                self.op(Op::BufferAtomicAddX2, &result, &[&data, &address, &buffer, &off, &[a.with(Flags::IMPLICIT)]]);
+                self.op(
+                    Op::BufferAtomicAddX2,
+                    &result,
+                    &[&data, &address, &buffer, &off, &[a.with(Flags::IMPLICIT)]],
+                );
             }
             15 => {
                 let mut mask = self.fresh(Scalar, self.function.mask_dwords());
