@@ -21,7 +21,7 @@ pub struct Inst {
 const _: () = assert!(size_of::<Inst>() == 32);
 
 /// An operation. The lists in brackets are the operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)] // A tag of its own is quicker to match on than a niche.
 pub enum Op {
     // Arguments and constants are in no block. Equal constants may be different values.

@@ -12,6 +12,8 @@ pub struct Census {
     pub copies: bool,
     pub long_divisions: bool,
     pub atomics: bool,
+    /// Whole wave or strict quad mode, whose values cannot be shared with ordinary code.
+    pub strict_modes: bool,
     pub mode_change: Option<Location>,
 }
 
@@ -23,6 +25,9 @@ impl Census {
             match inst.op {
                 Op::Binary(_) if is_long_division(inst, types) => census.long_divisions = true,
                 Op::Intrinsic(Intrinsic::SSetReg) => census.mode_change = Some(inst.location),
+                Op::Intrinsic(Intrinsic::StrictWwm | Intrinsic::StrictWqm) => {
+                    census.strict_modes = true
+                }
                 Op::Intrinsic(intrinsic) => census.copies |= intrinsic.is_copy_or_fill(),
                 Op::Call(_) | Op::CallIndirect => census.calls = true,
                 Op::Alloca { .. } => census.allocas = true,

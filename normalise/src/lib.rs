@@ -20,6 +20,7 @@ mod edit;
 mod exits;
 mod expand;
 mod fold;
+mod guards;
 mod hoist;
 mod indices;
 mod inline;
@@ -27,8 +28,8 @@ mod irreducible;
 mod loops;
 mod promote;
 mod ranges;
+mod redundancy;
 mod rewrite;
-mod sink;
 mod spaces;
 mod switch;
 mod tidy;
@@ -107,7 +108,10 @@ impl Normaliser {
             optimise(editor, cfg, is_raw, census.allocas);
         }
         if options.optimise {
-            sink::past_guarded_loads(editor, cfg);
+            guards::sink_arithmetic(editor, cfg);
+        }
+        if options.optimise && is_raw && !census.strict_modes {
+            share(editor, cfg);
         }
         if census.atomics && expand::atomics(editor, cfg, options) {
             shape(editor, cfg);
@@ -183,6 +187,15 @@ fn optimise(editor: &mut Editor, cfg: &mut Cfg, is_raw: bool, has_allocas: bool)
         indices::separate(editor, cfg);
         tidy::remove_dead_code(editor, cfg);
         hoist::invariants(editor, cfg);
+    }
+}
+
+fn share(editor: &mut Editor, cfg: &mut Cfg) {
+    redundancy::eliminate(editor, cfg);
+    if guards::fuse(editor, cfg) {
+        shape(editor, cfg);
+        guards::sink_arithmetic(editor, cfg);
+        redundancy::eliminate(editor, cfg);
     }
 }
 

@@ -74,7 +74,8 @@ fn bypass(editor: &mut Editor, cfg: &Cfg, source: Block, arm: Block) -> bool {
     true
 }
 
-fn abandon(editor: &mut Editor, block: Block) {
+/// Empties a block that nothing leads to any more.
+pub fn abandon(editor: &mut Editor, block: Block) {
     let end = editor.function.add(Op::Unreachable, Type::VOID, &[], editor.origin);
     editor.set_insts(block, &[end]);
 }

@@ -147,3 +147,42 @@ end:
   store float %more, ptr %own
   ret void
 }
+
+; Two loads under one condition share a branch and merge. A load is repeated only after a store.
+; CHECK-LABEL: repeated:
+; CHECK: global_load_b64
+; CHECK: global_load_b32
+; CHECK-NOT: global_load
+; CHECK: global_store
+; CHECK: global_load_b32
+define amdgpu_kernel void @repeated(ptr %out, ptr align 16 %in) {
+entry:
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %left = getelementptr inbounds [4 x i32], ptr %in, i32 %lane, i32 0
+  %odd = trunc i32 %lane to i1
+  br i1 %odd, label %first, label %between
+first:
+  %a = load i32, ptr %left, align 8
+  br label %between
+between:
+  %x = phi i32 [ %a, %first ], [ 1, %entry ]
+  %tripled = mul i32 %x, 3
+  %right = getelementptr inbounds [4 x i32], ptr %in, i32 %lane, i32 1
+  %still_odd = trunc i32 %lane to i1
+  br i1 %still_odd, label %second, label %end
+second:
+  %b = load i32, ptr %right
+  br label %end
+end:
+  %y = phi i32 [ %b, %second ], [ 2, %between ]
+  %own = getelementptr i32, ptr %out, i32 %lane
+  %before = load i32, ptr %own
+  %again = load i32, ptr %own
+  %xy = add i32 %tripled, %y
+  %product = mul i32 %before, %again
+  %sum = add i32 %xy, %product
+  store i32 %sum, ptr %left
+  %after = load i32, ptr %own
+  store i32 %after, ptr %right
+  ret void
+}
