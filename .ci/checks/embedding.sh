@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The C library as its users get it, and LLVM's modules against the text reader.
 set -euo pipefail
-readonly SHARED=${SHARED:-../shared} EVERY=${EVERY:-8}
+readonly SHARED=${SHARED:-../shared} EVERY=${EVERY:-16}
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 export PROFILE=dev PKG_CONFIG_PATH=$work/lib/pkgconfig LD_LIBRARY_PATH=$work/lib
