@@ -13,8 +13,8 @@ use super::{Builder, Result, atomics};
 use crate::dag::{NodeId, Nodes, Output, Place, Template};
 use crate::expand::Width;
 
-/// From two addresses on, the longer encoding costs less than the copies that it saves.
-const DEFAULT_NSA_THRESHOLD: u32 = 2;
+/// The fewest addresses for which the longer encoding is used, unless the input says otherwise.
+const DEFAULT_NSA_THRESHOLD: u32 = 3;
 
 const PARTS: [(Modifiers, ImageParts); 9] = [
     (Modifiers::COMPARE, ImageParts::C),
@@ -63,7 +63,12 @@ impl Builder<'_> {
         mods.flags.set(ImageFlags::UNORM, is_unnormalised);
         mods.flags.set(ImageFlags::A16, half_addresses);
         mods.flags.set(ImageFlags::TFE, failure & 1 != 0);
-        mods.flags.set(ImageFlags::LWE, failure & 2 != 0);
+        // Only a sampler can warn of a level, and gfx12 has the bit only there.
+        let can_warn = places.sampler.is_some() || !self.target.since(Generation::Gfx12);
+        if failure == 2 && !can_warn {
+            return self.not_on_target("level warning without a sampler");
+        }
+        mods.flags.set(ImageFlags::LWE, failure & 2 != 0 && can_warn);
 
         let (data, dwords) = self.image_data(value, image, &mut mods)?;
         let sampler = places.sampler.map(|place| self.packed_operand(value, place)).transpose()?;

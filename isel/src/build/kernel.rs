@@ -46,9 +46,11 @@ impl Builder<'_> {
 
             let segment = self.system_value(SystemValues::KERNARG_PTR)?;
             let address = self.dag.add64_imm(segment, offset);
-            let parts = match pointee {
-                Some(_) => Nodes::from_slice(&[address]),
-                None => self.load_value(
+            let parts = match (pointee, self.types.kind(param.ty)) {
+                (Some(_), ir::TypeKind::Pointer(space)) => {
+                    Nodes::from_slice(&[self.cast_address(address, AddressSpace::CONSTANT, space)?])
+                }
+                _ => self.load_value(
                     Pointer::constant(address, 1 << (offset | 16).trailing_zeros()),
                     ty,
                 )?,

@@ -73,7 +73,8 @@ impl Operation<'_, '_, '_> {
         };
         match buffer.op {
             BufferOp::Load | BufferOp::AtomicLoad => {
-                return Ok(self.load_value(self.inst.ty, &addresses));
+                let data = self.load_value(self.texel_type(), &addresses);
+                return Ok(self.with_status(data));
             }
             BufferOp::LoadFormat | BufferOp::LoadTyped => {
                 return Ok(self.load_formatted(format, &addresses));

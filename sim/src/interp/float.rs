@@ -301,7 +301,12 @@ impl Operation<'_, '_, '_> {
         };
         let by_reciprocal = |a, b, _| a * arithmetic.settle(reciprocal(b));
         let tolerance = |_: [f64; 3], result| ulps * arithmetic.format.ulp(result);
-        let ways: &[FloatFn] = if ulps >= 3.0 { &[&by_reciprocal, exact] } else { &[exact] };
+        // The first way wins a tie. For a double, the product is a step on the way to the quotient.
+        let ways: &[FloatFn] = match arithmetic.format {
+            _ if ulps < 3.0 => &[exact],
+            Format::Double => &[exact, &by_reciprocal],
+            _ => &[&by_reciprocal, exact],
+        };
         self.approximate(ways, Some(&tolerance))
     }
 
