@@ -48,7 +48,11 @@ impl Builder<'_> {
             let address = self.dag.add64_imm(segment, offset);
             let parts = match (pointee, self.types.kind(param.ty)) {
                 (Some(_), ir::TypeKind::Pointer(space)) => {
-                    Nodes::from_slice(&[self.cast_address(address, AddressSpace::CONSTANT, space)?])
+                    Nodes::from_slice(&[self.cast_address(
+                        address,
+                        AddressSpace::CONSTANT,
+                        space,
+                    )?])
                 }
                 _ => self.load_value(
                     Pointer::constant(address, 1 << (offset | 16).trailing_zeros()),
