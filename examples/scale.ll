@@ -1,14 +1,11 @@
-; A kernel that multiplies an array by a factor, as a front end with no optimiser would write it.
+; A compute kernel: each work-item writes its number times a factor.
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @scale(ptr noalias %data, float %factor) "amdgpu-flat-work-group-size"="64,64" {
-  %group = call i32 @llvm.amdgcn.workgroup.id.x()
-  %lane = call i32 @llvm.amdgcn.workitem.id.x()
-  %first = mul i32 %group, 64
-  %index = add nsw i32 %first, %lane
-  %slot = getelementptr inbounds float, ptr %data, i32 %index
-  %value = load float, ptr %slot
-  %scaled = fmul float %value, %factor
-  store float %scaled, ptr %slot
+define amdgpu_kernel void @scale(ptr addrspace(1) %out, float %factor) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %number = uitofp i32 %id to float
+  %product = fmul float %number, %factor
+  %slot = getelementptr float, ptr addrspace(1) %out, i32 %id
+  store float %product, ptr addrspace(1) %slot
   ret void
 }

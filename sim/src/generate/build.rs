@@ -1,4 +1,4 @@
-//! Makes the random choices.
+//! Generates the variables and the statements.
 
 use rgcn_isa::Target;
 
@@ -29,19 +29,21 @@ const OTHER_TYPES: [Type; 18] = [
     float(32).times(4),
 ];
 
-struct Builder<'a> {
-    program: Program,
-    random: Random,
+pub(super) struct Builder<'a> {
+    pub program: Program,
+    pub random: Random,
     target: &'a Target,
-    current: usize,
+    pub current: usize,
     /// Loop counters come after these, and no recipe sets one.
-    data_variables: usize,
+    pub data_variables: usize,
     /// Blocks that are yet to be filled, and that any branch may go to.
-    ahead: Vec<usize>,
+    pub ahead: Vec<usize>,
     /// The header, the counter and the limit of each enclosing loop.
-    loops: Vec<(usize, usize, Operand)>,
-    /// Lanes rejoin in no set order in an irreducible region, so then none may look at another.
-    is_irreducible: bool,
+    pub loops: Vec<(usize, usize, Operand)>,
+    pub is_irreducible: bool,
+    /// Whether a loop may have several back edges. Folding a branch can then move a block out of
+    /// the loop. There, as in an irreducible region, no lane may look at another.
+    pub has_continues: bool,
     /// The pointers to each lane's own memory.
     memories: Vec<&'static str>,
     /// How many statements a run of them has at most.
@@ -49,7 +51,7 @@ struct Builder<'a> {
     /// The variable that was set last. Reading it often makes chains for the compiler to combine.
     latest: usize,
     /// Whether some lanes may have gone to the end early, and would miss a barrier.
-    has_parted: bool,
+    pub has_parted: bool,
 }
 
 /// Picks one choice of each `{a|b}`.
@@ -85,6 +87,7 @@ impl Program {
         let program =
             Program { stage, attributes: Vec::new(), variables: Vec::new(), blocks: Vec::new() };
         let (is_irreducible, density) = (random.chance(20), random.pick(&[1, 2, 4, 8]));
+        let has_continues = is_irreducible || random.chance(30);
         let (ahead, loops, memories) = Default::default();
         let mut builder = Builder {
             program,
@@ -95,6 +98,7 @@ impl Program {
             ahead,
             loops,
             is_irreducible,
+            has_continues,
             memories,
             density,
             latest: 0,
@@ -212,23 +216,23 @@ impl Builder<'_> {
         self.push(None, text, vec![Operand::Variable(variable)]);
     }
 
-    fn new_block(&mut self) -> usize {
+    pub(super) fn new_block(&mut self) -> usize {
         self.program.blocks.push(Block { statements: Vec::new(), exit: Exit::Return });
         self.program.blocks.len() - 1
     }
 
     /// Ends the current block and goes on in another.
-    fn close(&mut self, exit: Exit, next: usize) {
+    pub(super) fn close(&mut self, exit: Exit, next: usize) {
         self.program.blocks[self.current].exit = exit;
         self.current = next;
     }
 
-    fn push(&mut self, target: Option<usize>, text: String, operands: Vec<Operand>) {
+    pub(super) fn push(&mut self, target: Option<usize>, text: String, operands: Vec<Operand>) {
         self.latest = target.unwrap_or(self.latest);
         self.program.blocks[self.current].statements.push(Statement { target, text, operands });
     }
 
-    fn variable(&mut self, accepts: impl Fn(&Variable) -> bool) -> Option<usize> {
+    pub(super) fn variable(&mut self, accepts: impl Fn(&Variable) -> bool) -> Option<usize> {
         let candidates: Vec<usize> = (0..self.program.variables.len())
             .filter(|&index| accepts(&self.program.variables[index]))
             .collect();
@@ -338,7 +342,7 @@ impl Builder<'_> {
         let may_exchange =
             is_whole_group && self.memories.iter().any(|pointer| pointer.ends_with("%shared"));
         match (self.program.stage, spread) {
-            _ if self.is_irreducible => None,
+            _ if self.has_continues => None,
             (Stage::Pixel, Spread::Open) if ty == float(32) => {
                 Some(self.random.pick(recipes::DERIVATIVE))
             }
@@ -356,7 +360,7 @@ impl Builder<'_> {
         }
     }
 
-    fn assign(&mut self, target: usize) {
+    pub(super) fn assign(&mut self, target: usize) {
         let variable @ Variable { ty, spread } = self.program.variables[target];
         let other = self
             .variable(|other| other.spread <= spread)
@@ -374,7 +378,7 @@ impl Builder<'_> {
             9 if ty == int(32)
                 && spread == Spread::Wave
                 && self.ahead.len() == 1
-                && !self.is_irreducible
+                && !self.has_continues
                 && self.program.stage == Stage::Kernel =>
             {
                 recipes::SHARED_ROUND_TRIP
@@ -423,7 +427,7 @@ impl Builder<'_> {
         self.emit(Some(target), ty, other, spread, recipe);
     }
 
-    fn statements(&mut self) {
+    pub(super) fn statements(&mut self) {
         for _ in 0..self.random.below(self.density + 1) + usize::from(self.random.chance(60)) {
             let repeats = self.latest < self.data_variables && self.random.chance(35);
             let target = if repeats { self.latest } else { self.random.below(self.data_variables) };
@@ -452,112 +456,5 @@ impl Builder<'_> {
                 _ => self.assign(target),
             }
         }
-    }
-
-    /// A variable to branch on, often just set.
-    fn steering(&mut self, ty: Type) -> usize {
-        let data = self.data_variables;
-        let variable = self
-            .variable(|variable| variable.ty == ty && variable.spread <= Spread::Lane)
-            .expect("there is one");
-        if variable < data && self.random.chance(60) {
-            self.assign(variable);
-        }
-        variable
-    }
-
-    /// Statements, and about `size` branches and loops among them.
-    fn region(&mut self, mut size: usize) {
-        self.statements();
-        while size > 0 {
-            let inner = self.random.below(size);
-            size -= inner + 1;
-            match self.random.below(10) {
-                0..3 => self.arms(2, inner),
-                3 => {
-                    let count = 3 + self.random.below(3);
-                    self.arms(count, inner);
-                }
-                4..7 if self.loops.len() < 3 => self.repeat(inner),
-                _ => {
-                    self.leave_early();
-                    size += inner;
-                }
-            }
-            self.statements();
-        }
-    }
-
-    /// An `if` or a `switch`. An arm may be empty, or run on into the next.
-    fn arms(&mut self, count: usize, size: usize) {
-        let join = self.new_block();
-        let targets: Vec<usize> = (0..count)
-            .map(|arm| if arm > 0 && self.random.chance(35) { join } else { self.new_block() })
-            .collect();
-        let exit = match targets[..] {
-            [first, second] => Exit::Branch {
-                condition: self.steering(int(1)),
-                targets: self.random.pick(&[[first, second], [second, first]]),
-            },
-            _ => Exit::Switch { value: self.steering(int(32)), targets: targets.clone() },
-        };
-        let arms: Vec<usize> = targets.into_iter().filter(|&target| target != join).collect();
-        self.close(exit, arms[0]);
-        self.ahead.push(join);
-        for index in 0..arms.len() {
-            let next = arms.get(index + 1).copied().unwrap_or(join);
-            self.region(size / arms.len());
-            let exit = Exit::Jump(if self.random.chance(12) { next } else { join });
-            self.close(exit, next);
-        }
-        self.ahead.pop();
-    }
-
-    fn repeat(&mut self, size: usize) {
-        let (header, middle, after) = (self.new_block(), self.new_block(), self.new_block());
-        let limit = if self.random.chance(30) {
-            Operand::Constant("3".into())
-        } else {
-            Operand::Variable(self.steering(int(32)))
-        };
-        let counter = self.program.variables.len();
-        self.program.variables.push(Variable { ty: int(32), spread: Spread::Wave });
-        self.push(Some(counter), "$r = add i32 0, 0".into(), Vec::new());
-        let has_side_door = self.is_irreducible && self.random.chance(70);
-        let entry = if has_side_door {
-            Exit::Branch { condition: self.steering(int(1)), targets: [header, middle] }
-        } else {
-            Exit::Jump(header)
-        };
-        self.close(entry, header);
-
-        self.ahead.push(after);
-        self.loops.push((header, counter, limit.clone()));
-        self.region(size / 2);
-        self.close(Exit::Jump(middle), middle);
-        self.region(size - size / 2);
-        self.close(Exit::Repeat { counter, limit, back: header, next: after }, after);
-        self.loops.pop();
-        self.ahead.pop();
-    }
-
-    /// A `break` or a `continue` of any depth, or a return.
-    fn leave_early(&mut self) {
-        self.has_parted = true;
-        let (condition, side, next) = (self.steering(int(1)), self.new_block(), self.new_block());
-        let target = self.ahead[self.ahead.len()
-            - 1
-            - self.random.below(self.ahead.len()).min(self.random.below(self.ahead.len() + 1))];
-        if self.random.chance(40) {
-            return self.close(Exit::Branch { condition, targets: [target, next] }, next);
-        }
-        self.close(Exit::Branch { condition, targets: [next, side] }, side);
-        self.statements();
-        let exit = match self.loops.get(self.random.below(2 * self.loops.len())).cloned() {
-            Some((back, counter, limit)) => Exit::Repeat { counter, limit, back, next },
-            None if self.program.stage == Stage::Kernel && self.random.chance(20) => Exit::Return,
-            None => Exit::Jump(target),
-        };
-        self.close(exit, next);
     }
 }

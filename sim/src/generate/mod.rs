@@ -6,6 +6,7 @@
 mod build;
 mod print;
 mod recipes;
+mod regions;
 mod shrink;
 mod types;
 

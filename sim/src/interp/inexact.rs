@@ -4,13 +4,14 @@
 //! takes one of those that the IR allows, if there is one. If not, the machine code may have
 //! merged the operation into a later one, so the allowance is handed on as the word's slack.
 
-use rgcn_frontend::{BinaryOp, CastOp, Flags, Function, Op, Type, Value};
+use rgcn_frontend::{BinaryOp, CastOp, EntityRef, Flags, Function, Op, Type, Value};
 
 use super::operation::Operation;
 use super::word::{Word, Words};
 use super::{Interpreter, Run};
 use crate::model::float::Arithmetic;
 use crate::model::lanes::{self, LANES, PerLane};
+use crate::model::random::combine;
 
 /// Which to take of several allowed results that the machine code computed. Any is a valid
 /// execution of the IR, so a verifier may try them all.
@@ -20,6 +21,8 @@ pub enum Preference {
     /// The last step of a refinement.
     Latest,
     Earliest,
+    /// Any, but the same one each time that an instruction runs.
+    Random(u64),
 }
 
 /// A product that may be fused with the sum that uses it.
@@ -113,7 +116,17 @@ impl Operation<'_, '_, '_> {
             !witness.near(lane, format.decode(way.bits[lane]), 0.0).is_empty()
         };
         let votes = |way: &Word| lanes::filter(lanes, |lane| is_seen(way, lane)).count_ones();
-        let best = (0..ways.len()).rev().max_by_key(|&index| votes(&ways[index])).unwrap_or(0);
+        let luck = |choice: u64| match preference {
+            Preference::Random(seed) => combine(combine(seed, self.value.index() as u64), choice),
+            _ => 0,
+        };
+        let best = (0..ways.len())
+            .rev()
+            .max_by_key(|&index| (votes(&ways[index]), luck(index as u64)))
+            .unwrap_or(0);
+        // What the code never computed was probably folded, and that is done in the plain, last way.
+        let is_folded = votes(&ways[best]) == 0 && preference != Preference::Earliest;
+        let best = if is_folded { ways.len() - 1 } else { best };
         let (mut word, mut slack) = (ways[best].clone(), [0.0; LANES]);
 
         for lane in lanes::each(lanes) {
@@ -135,6 +148,7 @@ impl Operation<'_, '_, '_> {
                     .min_by(|a, b| (a.0 - value.abs()).abs().total_cmp(&(b.0 - value.abs()).abs())),
                 Preference::Latest => near.max_by_key(|seen| seen.1),
                 Preference::Earliest => near.min_by_key(|seen| seen.1),
+                Preference::Random(_) => near.min_by_key(|seen| luck(seen.0.to_bits())),
             };
             match found {
                 Some(seen) => word.bits[lane] = arithmetic.write(seen.0.copysign(value)),

@@ -6,6 +6,7 @@
 mod aggregate;
 mod analysis;
 mod buffer;
+mod convert;
 mod cross_lane;
 mod float;
 mod flow;
@@ -14,6 +15,7 @@ mod image;
 mod inexact;
 mod integer;
 mod invent;
+mod library;
 mod memory;
 mod operation;
 mod pixel;

@@ -5,7 +5,7 @@ use std::fmt;
 use super::lanes::PerLane;
 
 /// The bits of an export instruction that the rest of the pipeline acts on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ExportFlags {
     pub done: bool,
     pub valid_mask: bool,
@@ -14,7 +14,7 @@ pub struct ExportFlags {
 }
 
 /// Where a dword leaves a wave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Port {
     /// Targets are numbered as in the instruction: colours from 0, positions from 12,
     /// parameters from 32.

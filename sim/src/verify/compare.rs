@@ -11,7 +11,7 @@ use crate::model::lanes::{self, LANES, has};
 use crate::model::memory::{Origin, Place, Space};
 use crate::model::output::{Output, Port};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
     Output(Port),
     Store(Place),
@@ -42,6 +42,10 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// What it is about: a place in memory, or a port and a lane.
+    pub fn subject(&self) -> (Effect, usize) {
+        (self.effect, if matches!(self.effect, Effect::Store(_)) { 0 } else { self.thread() })
+    }
     /// 64 times the wave plus the lane.
     pub fn thread(&self) -> usize {
         self.expected.or(self.actual).map_or(0, |produced| produced.origin.thread as usize)

@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 
 use rgcn_frontend::{AddressSpace, CallConv, Diagnostic, Function, FunctionId, Location, Module};
 use rgcn_isa::Target;
+use rustc_hash::FxHashSet;
 
 use crate::interp::{Interpreter, Layout, Preference, Run, Stop};
 use crate::launch::{Declared, Kernel, LaunchError, Shader};
@@ -388,16 +389,21 @@ impl Subject<'_> {
         let recording = machine::Options { witness: true, ..inputs.options };
         let witnesses =
             if needs_guide { self.simulate(inputs, recording).1.witnesses } else { Vec::new() };
-        for preference in [Preference::Nearest, Preference::Latest, Preference::Earliest] {
+        let preferences = [Preference::Nearest, Preference::Latest, Preference::Earliest];
+        for preference in preferences.into_iter().chain((0..20).map(Preference::Random)) {
             if best.0.is_empty() || !run.was_inexact {
                 break;
             }
             let mut guided = Run::new(inputs.world.clone(), inputs.budget);
             guided.witnesses = Some((&witnesses, preference));
             self.interpret(&inputs.trial, &mut guided)?;
+            // A value is wrong if no valid execution gives it.
             let differences = self.differences(&mut guided, &mut actual);
-            if differences.len() < best.0.len() {
-                best = (differences, guided.witnesses);
+            let differing: FxHashSet<_> = differences.iter().map(Difference::subject).collect();
+            let before = best.0.len();
+            best.0.retain(|difference| differing.contains(&difference.subject()));
+            if best.0.len() < before {
+                best.1 = guided.witnesses;
             }
         }
         if !best.0.is_empty() {

@@ -257,9 +257,8 @@ impl Windows {
             self.marked |= whole_pairs(reads);
             self.excused &= !writes;
         } else if op.is_salu() {
-            // LLVM takes a scalar read of a marked register to wait for the VALU's writes.
-            let settled =
-                [VCC_BITS, !VCC_BITS].into_iter().filter(|part| reads & self.marked & part != 0);
+            // LLVM takes a scalar read of a register that may be marked to wait for the VALU's writes.
+            let settled = [VCC_BITS, !VCC_BITS].into_iter().filter(|part| reads & part != 0);
             self.excused |= self.valu_written.members & settled.fold(0, |all, part| all | part);
         }
     }
