@@ -46,15 +46,12 @@ impl Builder<'_> {
 
             let segment = self.system_value(SystemValues::KERNARG_PTR)?;
             let address = self.dag.add64_imm(segment, offset);
-            let parts = match (pointee, self.types.kind(param.ty)) {
-                (Some(_), ir::TypeKind::Pointer(space)) => {
-                    Nodes::from_slice(&[self.cast_address(
-                        address,
-                        AddressSpace::CONSTANT,
-                        space,
-                    )?])
+            let parts = match pointee {
+                Some(_) if self.types.size(param.ty) != 8 => {
+                    return self.error("a kernel's `byref` argument needs a 64-bit pointer");
                 }
-                _ => self.load_value(
+                Some(_) => Nodes::from_slice(&[address]),
+                None => self.load_value(
                     Pointer::constant(address, 1 << (offset | 16).trailing_zeros()),
                     ty,
                 )?,
