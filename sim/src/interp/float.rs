@@ -38,6 +38,14 @@ pub fn condition(predicate: FloatPredicate) -> u8 {
     (bits & 3) << 1 | bits >> 2 & 1 | bits & 8
 }
 
+/// The reciprocal that a division may be made of.
+fn reciprocal(arithmetic: Arithmetic, value: f64) -> f64 {
+    arithmetic.settle(match arithmetic.format {
+        Format::Double => 1.0 / value,
+        _ => Transcendental::Rcp.hardware(arithmetic, value),
+    })
+}
+
 impl Operation<'_, '_, '_> {
     pub fn arithmetic_of(&self, format: Format) -> Arithmetic {
         let attributes = &self.wave.entry.attributes;
@@ -152,7 +160,13 @@ impl Operation<'_, '_, '_> {
         let sign = |is_negative: bool| if is_negative { -1.0 } else { 1.0 };
         let fuse = |product: &super::inexact::Product| {
             let factor = |which: usize, lane: usize| {
-                self.arithmetic_of(product.format).read(product.factors[which][index].bits[lane])
+                let arithmetic = self.arithmetic_of(product.format);
+                let value = arithmetic.read(product.factors[which][index].bits[lane]);
+                if product.is_quotient && which == 1 {
+                    reciprocal(arithmetic, value)
+                } else {
+                    value
+                }
             };
             let product_sign = sign(product.is_negated != (subtracts && product.operand == 1));
             let addend_sign = sign(subtracts && product.operand == 0);
@@ -291,14 +305,7 @@ impl Operation<'_, '_, '_> {
             }
             () => return self.floats(exact),
         };
-        let reciprocal = |b: f64| {
-            if arithmetic.format == Format::Double {
-                1.0 / b
-            } else {
-                Transcendental::Rcp.hardware(arithmetic, b)
-            }
-        };
-        let by_reciprocal = |a, b, _| a * arithmetic.settle(reciprocal(b));
+        let by_reciprocal = |a, b, _| a * reciprocal(arithmetic, b);
         let tolerance = |_: [f64; 3], result| ulps * arithmetic.format.ulp(result);
         // The first way wins a tie. For a double, the product is a step on the way to the quotient.
         let ways: &[FloatFn] = match arithmetic.format {

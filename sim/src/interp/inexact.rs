@@ -32,6 +32,8 @@ pub struct Product {
     pub factors: [Words; 2],
     pub format: crate::model::float::Format,
     pub is_negated: bool,
+    /// The second factor stands for its reciprocal.
+    pub is_quotient: bool,
 }
 
 pub fn may_contract(interpreter: &Interpreter, function: &Function, value: Value) -> bool {
@@ -47,12 +49,15 @@ fn is_negative_zero(function: &Function, value: Value) -> bool {
     function.constant(value) == Some(sign)
 }
 
-/// Follows negations and extensions to a multiplication that allows contraction.
+/// Follows negations and extensions to a multiplication, or to a division that may become one.
 pub fn product_behind(function: &Function, mut value: Value) -> Option<(Value, bool)> {
     let mut is_negated = false;
     for _ in 0..3 {
         match function[value].op {
             Op::Binary(BinaryOp::FMul) => return Some((value, is_negated)),
+            Op::Binary(BinaryOp::FDiv) if function[value].flags.contains(Flags::ARCP) => {
+                return Some((value, is_negated));
+            }
             Op::FNeg => is_negated = !is_negated,
             Op::Binary(BinaryOp::FSub)
                 if is_negative_zero(function, function.operands(value)[0]) =>
@@ -89,6 +94,7 @@ pub fn fusable_products(
             factors: [0, 1].map(|index| get(function.operands(product)[index])),
             format,
             is_negated,
+            is_quotient: matches!(function[product].op, Op::Binary(BinaryOp::FDiv)),
         })
     };
     function.operands(sum).iter().enumerate().filter_map(product).collect()
