@@ -1,6 +1,8 @@
 //! `cargo bench [FILTER]` times each way into rgcn, and checks that hostile programs scale linearly.
 //! With `-- --write FOLDER` it only writes those programs out.
+//! inkwell is timed with the feature `llvm`, and C if `pkg-config` finds the library.
 
+mod service;
 mod shapes;
 mod ways;
 
@@ -72,6 +74,12 @@ fn main() -> Result<()> {
     };
     let options = Options::new(Target::new(CPU)?);
     ways::run(filter, &options)?;
+    if "threads".contains(filter) {
+        service::threads(&options)?;
+    }
+    if "endurance".contains(filter) {
+        service::endurance(&options)?;
+    }
     println!(
         "\nTime and peak heap for about {SIZES:?} instructions, and their steepest growth for ten times the input"
     );

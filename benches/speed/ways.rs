@@ -13,7 +13,7 @@ use crate::{CPU, best_time};
 /// The steps of the small and the large shader. Each takes about five instructions.
 const STEPS: [u32; 2] = [10, 2_000];
 
-fn shader_text(steps: u32) -> Result<String> {
+pub fn shader_text(steps: u32) -> Result<String> {
     let mut text = String::from(
         "declare float @llvm.sqrt.f32(float)\ndeclare float @llvm.maxnum.f32(float, float)\n",
     );
@@ -55,6 +55,29 @@ fn command(arguments: &[&str], file: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The microseconds that a C program takes, if the C library is installed.
+fn through_c(file: &Path) -> Result<Option<f64>> {
+    let query = Command::new("pkg-config").args(["--cflags", "--libs", "rgcn"]).output();
+    let Some(flags) = query.ok().filter(|answer| answer.status.success()) else { return Ok(None) };
+    let (source, program) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/time.c"), file.with_extension(""));
+    let mut build = Command::new("cc");
+    build.args([source, "-O2", "-o"]).arg(&program);
+    ensure!(build.args(str::from_utf8(&flags.stdout)?.split_whitespace()).status()?.success());
+    let printed = Command::new(program).arg(CPU).arg(file).output()?.stdout;
+    Ok(Some(str::from_utf8(&printed)?.parse()?))
+}
+
+#[cfg(feature = "llvm")]
+fn through_inkwell(file: &Path, options: &Options) -> Result<f64> {
+    let complain = |fault: inkwell::support::LLVMString| anyhow::anyhow!("{fault}");
+    let (context, mut compiler) = (inkwell::context::Context::create(), Compiler::new());
+    let buffer = inkwell::memory_buffer::MemoryBuffer::create_from_file(file).map_err(complain)?;
+    let module = context.create_module_from_ir(buffer).map_err(complain)?;
+    let compile = || Ok(compiler.compile(Module::from_inkwell(&module)?, options).map(drop)?);
+    Ok(best_time(compile)?.as_secs_f64() * 1e6)
+}
+
 type Way<'a> = (&'static str, &'a mut dyn FnMut(&mut Compiler) -> Result<()>);
 
 /// The microseconds that each way takes.
@@ -87,9 +110,17 @@ fn measure(steps: u32, filter: &str, object: &Options) -> Result<Vec<(&'static s
         ("command: verify", &mut |_| command(&["verify", &cpu], &file)),
     ];
     let wanted = ways.into_iter().filter(|(name, _)| name.contains(filter));
-    wanted
+    let mut times = wanted
         .map(|(name, way)| Ok((name, best_time(|| way(&mut compiler))?.as_secs_f64() * 1e6)))
-        .collect()
+        .collect::<Result<Vec<_>>>()?;
+    #[cfg(feature = "llvm")]
+    if "inkwell to object".contains(filter) {
+        times.push(("inkwell to object", through_inkwell(&file, object)?));
+    }
+    if "C to object".contains(filter) {
+        times.extend(through_c(&file)?.map(|time| ("C to object", time)));
+    }
+    Ok(times)
 }
 
 pub fn run(filter: &str, options: &Options) -> Result<()> {
