@@ -4,7 +4,7 @@ set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 for cpu in gfx600 gfx704 gfx803 gfx900 gfx1010 gfx1030 gfx1100; do
-    inputs=(../shared/corpus/graphics/$cpu/{babylon-*.vert,three-s*.frag,ggml-mul_mat_vec_q*.comp}.ll)
+    inputs=(../shared/corpus/graphics/$cpu/{babylon,three,fsr2}-*.ll)
     mapfile -t inputs < <(ls -Sr "${inputs[@]}" 2> /dev/null | head -n 12)
     for input in "${inputs[@]}"; do
         llc-22 -mcpu="$cpu" -filetype=obj "$input" -o "$work/$(basename "$input" .ll).o" 2> /dev/null

@@ -275,6 +275,7 @@ impl Builder<'_> {
             ("$C", int(1).times(ty.length).to_string()),
             ("$U", other.to_string()),
             ("$B", int(self.target.wave_size()).to_string()),
+            ("$N", (8 + self.current).to_string()),
             ("$P", pointer.to_owned()),
             ("$Q", pointer.rsplit_once(' ').unwrap_or_default().0.to_owned()),
         ];

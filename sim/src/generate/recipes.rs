@@ -318,7 +318,8 @@ pub const LOAD_INPUT: Recipe = (
     "$r.i = and i32 $0, {0|240|1008}; $r.q = getelementptr {inbounds |}i8, ptr addrspace(1) %in, i32 $r.i; \
      $r.p = getelementptr {inbounds |}i8, ptr addrspace(1) $r.q, i32 {0|16|4080|4096|-16|1048576}; $r = load $T, ptr addrspace(1) $r.p, align {16|4}",
 );
+/// Each block has a counter of its own, since the arms of a switch run in no set order.
 pub const COUNT_SHARED: Recipe = (
     "t",
-    "$r = atomicrmw {add|add|or|umax|xor} ptr addrspace(1) %out, i32 $0 syncscope(\"agent\") monotonic",
+    "$r.p = getelementptr i32, ptr addrspace(1) %out, i32 $N; $r = atomicrmw {add|add|or|umax|xor} ptr addrspace(1) $r.p, i32 $0 syncscope(\"agent\") monotonic",
 );

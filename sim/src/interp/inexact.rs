@@ -9,7 +9,7 @@ use rgcn_frontend::{BinaryOp, CastOp, EntityRef, Flags, Function, Op, Type, Valu
 use super::operation::Operation;
 use super::word::{Word, Words};
 use super::{Interpreter, Run};
-use crate::model::float::Arithmetic;
+use crate::model::float::{Arithmetic, Format};
 use crate::model::lanes::{self, LANES, PerLane};
 use crate::model::random::combine;
 
@@ -30,9 +30,9 @@ pub struct Product {
     /// Which operand of the sum it is.
     pub operand: usize,
     pub factors: [Words; 2],
-    pub format: crate::model::float::Format,
+    pub format: Format,
     pub is_negated: bool,
-    /// The second factor stands for its reciprocal.
+    /// Whether it is a division that may multiply by the second factor's reciprocal.
     pub is_quotient: bool,
 }
 
@@ -40,34 +40,34 @@ pub fn may_contract(interpreter: &Interpreter, function: &Function, value: Value
     interpreter.contracts || function[value].flags.contains(Flags::CONTRACT)
 }
 
-fn is_negative_zero(function: &Function, value: Value) -> bool {
-    let sign = match function.ty(value) {
-        Type::F16 => 1 << 15,
-        Type::F32 => 1 << 31,
-        _ => 1 << 63,
+fn is_constant(function: &Function, value: Value, number: f64) -> bool {
+    let format = match function.ty(value) {
+        Type::F16 => Format::Half,
+        Type::F32 => Format::Single,
+        _ => Format::Double,
     };
-    function.constant(value) == Some(sign)
+    function.constant(value) == Some(format.encode(number))
 }
 
 /// Follows negations and extensions to a multiplication, or to a division that may become one.
 pub fn product_behind(function: &Function, mut value: Value) -> Option<(Value, bool)> {
     let mut is_negated = false;
-    for _ in 0..3 {
-        match function[value].op {
+    for _ in 0..4 {
+        let operands = function.operands(value);
+        let (operand, negates) = match function[value].op {
+            Op::Binary(BinaryOp::FMul) if is_constant(function, operands[1], -1.0) => (0, true),
             Op::Binary(BinaryOp::FMul) => return Some((value, is_negated)),
-            Op::Binary(BinaryOp::FDiv) if function[value].flags.contains(Flags::ARCP) => {
+            Op::Binary(BinaryOp::FDiv)
+                if function[value].flags.intersects(Flags::ARCP | Flags::AFN) =>
+            {
                 return Some((value, is_negated));
             }
-            Op::FNeg => is_negated = !is_negated,
-            Op::Binary(BinaryOp::FSub)
-                if is_negative_zero(function, function.operands(value)[0]) =>
-            {
-                is_negated = !is_negated
-            }
-            Op::Cast(CastOp::FpExt) => {}
+            Op::Binary(BinaryOp::FSub) if is_constant(function, operands[0], -0.0) => (1, true),
+            Op::FNeg => (0, true),
+            Op::Cast(CastOp::FpExt) => (0, false),
             _ => break,
-        }
-        value = *function.operands(value).last()?;
+        };
+        (value, is_negated) = (operands[operand], is_negated != negates);
     }
     None
 }
@@ -94,7 +94,7 @@ pub fn fusable_products(
             factors: [0, 1].map(|index| get(function.operands(product)[index])),
             format,
             is_negated,
-            is_quotient: matches!(function[product].op, Op::Binary(BinaryOp::FDiv)),
+            is_quotient: function[product].op == Op::Binary(BinaryOp::FDiv),
         })
     };
     function.operands(sum).iter().enumerate().filter_map(product).collect()

@@ -21,6 +21,7 @@ use crate::machine::{
 };
 use crate::model::World;
 
+use crate::model::memory::{Place, Space};
 use crate::object::Object;
 use compare::Difference;
 use search::Search;
@@ -332,14 +333,19 @@ impl Subject<'_> {
 
     fn differences(&self, run: &mut Run, actual: &mut World) -> Vec<Difference> {
         // A variable that the object has no symbol for lies somewhere in its data.
-        let is_variable = |place: crate::model::memory::Place| {
+        let is_variable = |place: Place| {
             let covers = |symbol: &crate::object::Symbol| {
                 place.address().wrapping_sub(symbol.address) < symbol.size
             };
             self.verifier.object.bytes_at(place.address(), 1).is_some()
                 && !self.verifier.object.symbols.iter().any(covers)
         };
-        compare::compare(run, actual, &self.interpreter.layout, is_variable)
+        // LLVM may move a kernel's allocas to LDS.
+        let may_hold_allocas = self.verifier.options.strictness == Strictness::Llvm
+            && self.interpreter.module[self.id].call_conv == CallConv::Kernel;
+        let is_open =
+            |place: Place| is_variable(place) || (may_hold_allocas && place.space() == Space::Lds);
+        compare::compare(run, actual, &self.interpreter.layout, is_open)
     }
 
     /// The waves take turns, so a store that a barrier overtakes changes no result here.

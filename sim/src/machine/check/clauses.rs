@@ -42,6 +42,7 @@ pub struct Clauses {
     declared: Option<(u32, u16, Option<Kind>)>,
     /// The first instruction of the current run, whether it is scalar, and the run's registers.
     run: Option<(u32, bool)>,
+    length: usize,
     reads: Vec<Operand>,
     writes: Vec<Operand>,
 }
@@ -84,6 +85,7 @@ impl Clauses {
         let (op, is_scalar) = (step.op(), step.op().is_smem());
         let joined = self.run.filter(|run| run.1 == is_scalar && (is_scalar || op.is_vmem()));
         if joined.is_none() {
+            self.length = 0;
             self.reads.clear();
             self.writes.clear();
             self.run = (is_scalar || op.is_vmem()).then_some((step.offset, is_scalar));
@@ -91,9 +93,11 @@ impl Clauses {
         if self.run.is_none() {
             return;
         }
-        // LLVM looks at a run only from its first result on, and on gfx10 only at scalar ones.
-        let is_kept_by_llvm =
-            !self.writes.is_empty() && (is_scalar || !target.since(Generation::Gfx10));
+        // LLVM looks only at short runs, from their first result on, and on gfx10 only at scalar ones.
+        self.length += 1;
+        let is_kept_by_llvm = self.length <= 5
+            && !self.writes.is_empty()
+            && (is_scalar || !target.since(Generation::Gfx10));
         let joins_as_store = op.is(Props::STORES | Props::ATOMIC) && !self.writes.is_empty();
         self.reads.extend(&step.reads);
         self.writes.extend(&step.writes);

@@ -6,6 +6,8 @@ use super::register_name;
 use crate::machine::step::Step;
 use crate::machine::wave::Wave;
 use crate::machine::{Problem, Program};
+use crate::model::lanes;
+use crate::model::memory::SHARED_APERTURE;
 use crate::model::waitcnt::{AtBarrier, Counter, Thresholds};
 
 /// Operations that complete in order among themselves, unless [`Stream::is_ordered`] says not.
@@ -151,6 +153,12 @@ fn result_streams(step: &Step, target: &Target) -> &'static [Stream] {
     }
 }
 
+/// Whether no lane of a flat access goes to LDS, so that it completes in order.
+fn is_all_global(step: &Step, wave: &Wave) -> bool {
+    let high_half = |lane| u64::from(wave.lane_dword(step.inst.src(1), 1, lane)) << 32;
+    lanes::each(wave.exec()).all(|lane| high_half(lane) != SHARED_APERTURE)
+}
+
 /// The stream on which an instruction counts until it has read its data, if it reads that late.
 fn data_stream(step: &Step, target: &Target) -> Option<Stream> {
     let op = step.op();
@@ -201,7 +209,10 @@ impl Waits {
             || data_stream(step, target).is_some();
         self.check_drained(step, target, program)?;
 
-        let streams = result_streams(step, target);
+        let streams = match result_streams(step, target) {
+            [FlatMemory, _] if is_all_global(step, wave) => &[Load],
+            streams => streams,
+        };
         let touches_all_lanes =
             !step.op().reads_exec() || step.inst.mods.is_dpp() || target.since(Generation::Gfx11);
         let lanes = if touches_all_lanes { u64::MAX } else { wave.exec() };
