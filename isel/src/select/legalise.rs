@@ -82,6 +82,10 @@ impl Selector<'_> {
     }
 
     fn takes_literal(&self, draft: &mut Draft, index: usize, sources: &[Dwords; 3]) -> bool {
+        // LLVM's syntax cannot spell a single-precision literal in a mixed operation.
+        if draft.op.is(Props::MIX) {
+            return false;
+        }
         if self.target.has_vop3_literal() || draft.op.is(Props::SHORT_ONLY) {
             return true;
         }

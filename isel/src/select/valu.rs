@@ -145,7 +145,7 @@ impl Selector<'_> {
         }
         inst.use_count = (self.function.operands.len() - first_use) as u16;
 
-        let most_literals = u8::from(self.target.has_vop3_literal());
+        let most_literals = u8::from(self.target.has_vop3_literal() && !op.is(Props::MIX));
         if draft.is_unusual
             || draft.literals > most_literals
             || u32::from(draft.on_bus) > self.target.constant_bus_limit()
