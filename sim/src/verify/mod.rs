@@ -260,7 +260,8 @@ impl Subject<'_> {
                     let limit = if run.lost.iter().any(|&lanes| lanes != 0) {
                         work + 2000
                     } else {
-                        100 * work + 100_000
+                        // A wide division is one step of the IR and thousands of instructions.
+                        1_000 * work + 100_000
                     };
                     let options = machine::Options {
                         strictness: options.strictness,
