@@ -131,13 +131,19 @@ impl Operation<'_, '_, '_> {
             return self.undefined("a wave that goes on with no lane");
         }
         let (wave, leaving) = (&mut *self.wave, self.active & !kept & !undefined);
+        let quads_before = whole_quads(wave.live);
         wave.live &= !leaving;
         if !keeps_helpers || !wave.needs_helpers {
             wave.running &= !leaving;
             wave.killed |= leaving;
         }
+        let dying = quads_before & !whole_quads(wave.live);
+        wave.killed &= !dying;
+        if !keeps_helpers {
+            // A kill need not stop the helpers of a quad that it empties.
+            wave.killed |= wave.running & dying;
+        }
         wave.running &= whole_quads(wave.live);
-        wave.killed &= whole_quads(wave.live);
         Ok(Words::new())
     }
 
