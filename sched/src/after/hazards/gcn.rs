@@ -91,7 +91,7 @@ impl Gcn {
             need(2, Kind::SetVskip, Operand::OFF);
         }
         if op.is_valu() {
-            inst.defs().iter().for_each(|&def| need(1, Kind::WideStore, def));
+            inst.for_each_write(target, |written| need(1, Kind::WideStore, written));
             if inst.mods.is_dpp() {
                 need(5, Kind::ValuWrote, Operand::EXEC);
                 inst.for_each_read(target, |source| need(2, Kind::VgprWritten, source));
