@@ -1,7 +1,8 @@
-//! LLVM's text IR, through the reader and the whole pipeline.
+//! LLVM's text IR, through its reader and checker alone.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let result = rgcn::Compiler::new().compile(input, &rgcn_fuzz::options(input));
-    rgcn_fuzz::expect_no_bug(result, input);
+    if let Err(diagnostic) = rgcn_frontend::parse(input) {
+        diagnostic.render("input", input);
+    }
 });

@@ -7,7 +7,7 @@ use super::{Assembler, Parsed};
 use crate::NOP;
 use crate::elf::SectionKind;
 
-const MAX_OBJECT_BYTES: u64 = 1 << 30;
+const MAX_OBJECT_BYTES: u64 = 512 << 20;
 
 /// The bytes that the inside of a string stands for.
 pub fn unescape(text: &str) -> Vec<u8> {
@@ -48,16 +48,22 @@ impl<'a> Assembler<'a> {
     /// Appends `pattern` `count` times.
     fn repeat(&mut self, pattern: &[u8], count: u64, at: &Cursor) -> Parsed {
         let added = count.saturating_mul(pattern.len() as u64);
-        let total: u64 = self.table.object.sections.iter().map(|section| section.size()).sum();
+        let sections = self.table.object.sections.iter();
+        let total: u64 = sections.map(|section| section.size() + section.align).sum();
         let section = self.section();
         if total.saturating_add(added) > MAX_OBJECT_BYTES {
-            return Err(at.error("the object would be larger than 1 GiB"));
+            return Err(at.error("the object would be larger than 512 MiB"));
         } else if pattern.iter().all(|&byte| byte == 0) {
             section.grow_to(section.size() + added);
         } else if section.kind == SectionKind::Zeroed {
             return Err(at.error("this section can hold only zeros"));
         } else {
-            section.data.extend(pattern.iter().cycle().take(added as usize));
+            let (start, end) = (section.data.len(), section.data.len() + added as usize);
+            section.data.extend(&pattern[..pattern.len().min(added as usize)]);
+            while section.data.len() < end {
+                let length = section.data.len();
+                section.data.extend_from_within(start..length.min(start + end - length));
+            }
         }
         Ok(())
     }
@@ -152,9 +158,7 @@ impl<'a> Assembler<'a> {
         };
         section.align = section.align.max(align);
         let padding = section.size().next_multiple_of(align) - section.size();
-        if most.is_some_and(|most| padding as i64 > most) {
-            return Ok(());
-        }
+        let padding = if most.is_some_and(|most| padding as i64 > most) { 0 } else { padding };
         self.repeat(&[0], padding % size, &at)?;
         self.repeat(&filler.to_le_bytes()[..size as usize], padding / size, &at)
     }

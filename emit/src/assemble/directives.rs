@@ -1,6 +1,6 @@
 //! Directives, and those of them that deal with sections and symbols.
 
-use rgcn_isa::{Cursor, Processor};
+use rgcn_isa::{Cursor, Processor, SyntaxError};
 
 use super::fixups::Use;
 use super::{Assembler, Parsed};
@@ -27,6 +27,32 @@ impl<'a> Assembler<'a> {
         cursor: &mut Cursor<'a>,
     ) -> Parsed {
         match name {
+            ".macro" => self.define_macro(&start, cursor),
+            ".purgem" => self.purge_macro(cursor),
+            ".exitm" => self.exit_macro(&start),
+            ".rept" | ".rep" | ".irp" | ".irpc" => self.repetition(name, &start, cursor),
+            ".endm" | ".endmacro" | ".endr" => Err(start.error("there is nothing for this to end")),
+            ".error" | ".err" => Err(message(&start, cursor)?),
+            ".warning" => message(&start, cursor).map(|warning| self.warn(warning)),
+            ".include" | ".incbin" => {
+                Err(start.error("other files cannot be included: join them first"))
+            }
+            ".end" => cursor.expect_end().map(|()| self.input.end()),
+            _ => {
+                self.list("\t", start.rest());
+                self.listed_directive(name, start, cursor)
+            }
+        }
+    }
+
+    /// A directive that says what is in the object, and so is copied to a listing.
+    fn listed_directive(
+        &mut self,
+        name: &'a str,
+        start: Cursor,
+        cursor: &mut Cursor<'a>,
+    ) -> Parsed {
+        match name {
             ".text" | ".rodata" | ".data" | ".bss" => self.enter_section(name, None, &start),
             ".section" => self.section_directive(cursor),
             ".globl" | ".global" => self.mark(cursor, |symbol| symbol.binding = Binding::Global),
@@ -39,7 +65,9 @@ impl<'a> Assembler<'a> {
                 let index = self.table.index(subject(cursor)?);
                 self.expression(cursor).map(|(size, _)| self.defer(size, Use::Size(index), 0))
             }
-            ".set" | ".equ" => self.assign(subject(cursor)?, *cursor).map(|()| skip_rest(cursor)),
+            ".set" | ".equ" => {
+                self.assign(subject(cursor)?, *cursor).map(|()| _ = cursor.take_rest())
+            }
             ".byte" => self.integers(1, cursor),
             ".short" | ".2byte" => self.integers(2, cursor),
             ".long" | ".int" | ".4byte" => self.integers(4, cursor),
@@ -62,7 +90,7 @@ impl<'a> Assembler<'a> {
             ".amdgpu_pal_metadata" => self.metadata(".end_amdgpu_pal_metadata", &start),
             // These only inform other tools.
             ".file" | ".ident" | ".addrsig" | ".addrsig_sym" => {
-                skip_rest(cursor);
+                cursor.take_rest();
                 Ok(())
             }
             _ => Err(start.error("unknown directive")),
@@ -74,8 +102,9 @@ impl<'a> Assembler<'a> {
             name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         });
         let kind = kind.or(known.map(|&(_, kind)| kind)).unwrap_or(SectionKind::Other);
-        if self.table.object.sections.len() >= MAX_SECTIONS {
-            return Err(at.error("too many sections"));
+        let sections = &self.table.object.sections;
+        if sections.len() >= MAX_SECTIONS && sections.iter().all(|section| section.name != name) {
+            return Err(at.error(format!("an object has at most {MAX_SECTIONS} sections")));
         }
         self.table.section = self.table.object.section(name.to_owned(), kind);
         Ok(())
@@ -104,7 +133,7 @@ impl<'a> Assembler<'a> {
             _ if flags.contains('a') => SectionKind::ReadOnly,
             _ => SectionKind::Other,
         });
-        skip_rest(cursor);
+        cursor.take_rest();
         self.enter_section(name, kind, &at)
     }
 
@@ -169,8 +198,10 @@ fn subject<'a>(cursor: &mut Cursor<'a>) -> Parsed<&'a str> {
     cursor.expect(",").map(|()| name)
 }
 
-fn skip_rest(cursor: &mut Cursor) {
-    cursor.advance(cursor.rest().len());
+/// What an `.error` or a `.warning` says.
+fn message(at: &Cursor, cursor: &mut Cursor) -> Parsed<SyntaxError> {
+    let text = if cursor.is_done() { at.peek_word() } else { cursor.quoted()? };
+    Ok(at.error(text.to_owned()))
 }
 
 /// The parts of a name such as `amdgcn-amd-amdhsa--gfx906:xnack-`.

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use rgcn_isa::{Address, Cursor, SyntaxError, Value};
+use rgcn_isa::{Address, Cursor, Value};
 
 use super::source::Line;
 use super::symbols::HERE;
-use super::{Assembler, Parsed};
+use super::{Assembler, MAX_ERRORS, Parsed};
 use crate::elf::{Relocation, RelocationKind};
 
 /// What an expression is for.
@@ -16,8 +16,12 @@ pub enum Use {
     Literal,
     /// Data of this many bytes.
     Data(usize),
-    /// The value, or the size, of the symbol with this index.
-    Value(usize),
+    /// The value that a symbol has from a time on the table's clock.
+    Value {
+        symbol: usize,
+        since: usize,
+    },
+    /// The size of the symbol with this index.
     Size(usize),
 }
 
@@ -29,6 +33,8 @@ pub struct Fixup<'a> {
     /// Where its statement starts, and how far into that its bytes are.
     start: u64,
     offset: usize,
+    /// The table's clock, which decides the meaning of a symbol that is set more than once.
+    clock: usize,
 }
 
 /// How long a chain of symbols may be in which each is set from one that is set later.
@@ -45,6 +51,7 @@ impl<'a> Assembler<'a> {
             section: self.table.section,
             start: self.table.here(),
             offset,
+            clock: self.table.clock,
         });
     }
 
@@ -55,33 +62,48 @@ impl<'a> Assembler<'a> {
     }
 
     pub(super) fn assign(&mut self, name: &str, mut cursor: Cursor<'a>) -> Parsed {
-        let (index, (expression, value)) = (self.table.index(name), self.expression(&mut cursor)?);
-        if !self.table.assign(index, value) {
-            self.defer(expression, Use::Value(index), 0);
+        let (at, symbol, clock) = (cursor, self.table.index(name), self.table.clock);
+        let (expression, value) = self.expression(&mut cursor)?;
+        self.table.reset(symbol).map_err(|message| at.error(message))?;
+        if !self.table.assign(symbol, value) {
+            self.defer(expression, Use::Value { symbol, since: self.table.clock }, 0);
+            self.fixups.last_mut().expect("one was just added").clock = clock;
         }
         cursor.expect_end()
     }
 
     pub(super) fn resolve(&mut self) {
-        let (mut values, others): (Vec<_>, Vec<_>) =
-            self.fixups.drain(..).partition(|fixup| matches!(fixup.kind, Use::Value(_)));
+        let (mut values, others): (Vec<_>, Vec<_>) = (0..self.fixups.len())
+            .partition(|&index| matches!(self.fixups[index].kind, Use::Value { .. }));
         for _ in 0..MAX_FORWARD_CHAIN {
-            values.retain(|&fixup| self.apply(fixup).is_err());
+            let before = values.len();
+            values.retain(|&index| self.apply(index).is_err());
+            if values.len() == before {
+                break;
+            }
         }
-        for fixup in values.into_iter().chain(others) {
-            if let Err(message) = self.apply(fixup) {
-                self.done.errors.push(fixup.expression.locate(SyntaxError::new(0..0, message)));
+        for index in values.into_iter().chain(others) {
+            if let Err(message) = self.apply(index)
+                && self.done.errors.len() < MAX_ERRORS
+            {
+                self.done.errors.push(self.fixups[index].expression.error(message));
             }
         }
     }
 
-    fn apply(&mut self, fixup: Fixup) -> Result<(), Failure> {
+    fn apply(&mut self, index: usize) -> Result<(), Failure> {
+        let fixup = self.fixups[index];
+        self.table.clock = fixup.clock;
         (self.table.section, self.table.offset) = (fixup.section, Some(fixup.start));
         let value = Cursor::new(fixup.expression.text)
             .expression(&mut self.table)
             .map_err(|error| error.message)?;
         let (size, number) = match (fixup.kind, value) {
-            (Use::Value(index), _) if self.table.assign(index, value) => return Ok(()),
+            (Use::Value { symbol, since }, _)
+                if self.table.assign(self.table.as_of(symbol, since), value) =>
+            {
+                return Ok(());
+            }
             (Use::Size(index), Value::Number(size)) => {
                 self.table.object.symbols[index].size = size as u64;
                 return Ok(());
@@ -89,7 +111,7 @@ impl<'a> Assembler<'a> {
             (Use::Branch, Value::Address(address)) => {
                 let offset = branch_offset(address, &fixup)?;
                 if self.settings.target.is_broken_branch_offset(offset) {
-                    self.padded_branches.insert(fixup.expression.offset);
+                    self.padded_branches.insert(index);
                 }
                 (2, offset)
             }
@@ -113,7 +135,7 @@ impl<'a> Assembler<'a> {
         }
         let name = &self.table.object.symbols[address.symbol as usize].name;
         if name.starts_with(".L") && address.home.is_none() {
-            return Err(format!("undefined label '{name}'").into());
+            return Err(format!("undefined label in '{}'", fixup.expression.text).into());
         }
         let named = [
             Abs32Lo,

@@ -10,11 +10,26 @@ const MAX_DEPTH: usize = 64;
 
 impl Assembler<'_> {
     pub(super) fn metadata(&mut self, end: &str, at: &Cursor) -> Parsed {
-        let yaml = self.lines.until(end).ok_or_else(|| at.error(format!("expected {end}")))?;
-        self.list("", &[yaml.text, "\t", end].concat());
-        match read(yaml.text) {
+        let mut lines = Vec::new();
+        loop {
+            let line = self.input.next_line_of_body();
+            match line.ok_or_else(|| at.error(format!("expected {end}")))? {
+                line if line.text.trim_start() == end => break,
+                line => lines.push(line),
+            }
+        }
+        let yaml: String = lines.iter().flat_map(|line| [line.text, "\n"]).collect();
+        self.list("", &[&yaml, "\t", end].concat());
+        match read(&yaml) {
             Ok(document) => self.table.object.add_metadata(&document.to_message_pack()),
-            Err(error) => self.done.errors.push(yaml.locate(error)),
+            Err(SyntaxError { span, message }) => {
+                let before = &yaml[..span.start];
+                let column = before.rsplit('\n').next().unwrap_or_default().len();
+                let Some(line) = lines.get(before.matches('\n').count()) else {
+                    return Err(at.error(message));
+                };
+                self.done.errors.push(line.locate(SyntaxError::new(column..column, message)));
+            }
         }
         Ok(())
     }

@@ -1,9 +1,12 @@
 //! Assembling a whole file: one pass over its lines, and then whatever referred ahead.
 
+mod conditionals;
 mod data;
 mod directives;
 mod fixups;
+mod input;
 mod kernel;
+mod macros;
 mod metadata;
 mod source;
 mod symbols;
@@ -14,10 +17,14 @@ use std::collections::BTreeSet;
 
 use rgcn_frontend::{Diagnostic, Location};
 use rgcn_isa::{Cursor, Props, Statement, SyntaxError, parse_instruction};
+use typed_arena::Arena;
 
+use self::conditionals::{Conditional, is_conditional};
 pub use self::directives::TargetId;
 use self::fixups::{Fixup, Use};
-use self::source::{Line, Lines, without_comments};
+use self::input::{Excess, Input};
+use self::macros::Macros;
+use self::source::{Line, without_comments};
 use self::symbols::Table;
 use crate::elf::{Section, SectionKind};
 use crate::text::show_encoding;
@@ -25,6 +32,7 @@ use crate::{Format, NOP, Settings};
 
 /// After this many errors the rest of the file is left unread.
 const MAX_ERRORS: usize = 10_000;
+const MAX_PADDING_ROUNDS: usize = 16;
 
 #[derive(Default)]
 pub struct Assembled {
@@ -41,11 +49,13 @@ pub fn assemble(source: &[u8], settings: Settings) -> Assembled {
     };
     // An `s_nop` after one branch moves the targets of others, so this may take a few rounds.
     let mut padded_branches = BTreeSet::new();
-    loop {
-        let padded_before = padded_branches.len();
+    for _ in 0..MAX_PADDING_ROUNDS {
+        let (padded_before, texts) = (padded_branches.len(), Arena::new());
         let mut assembler = Assembler {
             settings,
-            lines: Lines::new(&text),
+            input: Input::new(&text, &texts),
+            macros: Macros::default(),
+            conditionals: Vec::new(),
             line: Line::default(),
             table: Table::new(settings),
             fixups: Vec::new(),
@@ -58,24 +68,28 @@ pub fn assemble(source: &[u8], settings: Settings) -> Assembled {
             return done;
         }
     }
+    let message = "avoiding the branch offset 0x3f keeps moving other branches to it: add an s_nop";
+    Assembled { errors: vec![Diagnostic::new(Location::NONE, message)], ..Assembled::default() }
 }
 
 type Parsed<T = ()> = Result<T, SyntaxError>;
 
 struct Assembler<'a> {
     settings: Settings,
-    lines: Lines<'a>,
+    input: Input<'a>,
+    macros: Macros<'a>,
+    conditionals: Vec<Conditional<'a>>,
     line: Line<'a>,
     table: Table,
     fixups: Vec<Fixup<'a>>,
-    /// The source offsets of the targets of the branches that need an `s_nop` after them.
+    /// The indices in `fixups` of the branches that need an `s_nop` after them.
     padded_branches: &'a mut BTreeSet<usize>,
     done: Assembled,
 }
 
 impl<'a> Assembler<'a> {
     fn next_line(&mut self) -> bool {
-        self.lines.next().map(|line| self.line = line).is_some()
+        self.input.next_line().map(|line| self.line = line).is_some()
     }
 
     fn section(&mut self) -> &mut Section {
@@ -95,34 +109,54 @@ impl<'a> Assembler<'a> {
 
     fn statements(&mut self) {
         while self.done.errors.len() < MAX_ERRORS && self.next_line() {
-            if let Err(error) = self.statement() {
+            // What is cut short by a limit has no fault of its own.
+            if let (Err(error), None) = (self.statement(), self.input.excess()) {
                 self.done.errors.push(self.line.locate(error));
             }
+        }
+        if let Some(Excess(message)) = self.input.excess() {
+            self.done.errors.push(self.line.locate(Cursor::new(self.line.text).error(message)));
+            self.fixups.clear();
+        } else if let Some(open) = self.conditionals.last() {
+            self.done.errors.push(open.opening.error("this has no .endif"));
         }
     }
 
     fn statement(&mut self) -> Parsed {
         let mut cursor = Cursor::new(self.line.text);
         loop {
-            let (start, mut after) = (cursor, cursor);
-            if cursor.is_done() {
+            if cursor.peek() == b'.' && is_conditional(cursor.peek_word()) {
+                return self.conditional(cursor);
+            } else if cursor.is_done() || self.is_skipping() {
                 return Ok(());
             }
-            let name = after.symbol()?;
+            let (start, mut after) = (cursor, cursor);
+            let is_numbered = cursor.peek().is_ascii_digit();
+            let name = if is_numbered { after.word() } else { after.symbol()? };
             if after.eat(":") {
-                self.table.define_label(name).map_err(|message| start.error(message))?;
+                match is_numbered {
+                    true => self.table.define_numbered_label(name),
+                    false => self.table.define_label(name).map_err(|why| start.error(why))?,
+                }
                 self.list("", &self.line.text[after.span_from(start.position())]);
                 cursor = after;
-            } else if after.eat("=") {
+            } else if !is_numbered && after.eat("=") {
                 self.list("", start.rest());
                 return self.assign(name, after);
+            } else if self.macros.has(name) {
+                return self.use_macro(name, &mut after);
             } else if name.starts_with('.') {
-                self.list("\t", start.rest());
                 return self.directive(name, start, &mut after).and_then(|()| after.expect_end());
             } else {
                 self.line = self.line.part(start.position()..self.line.text.len());
                 return self.instruction();
             }
+        }
+    }
+
+    fn warn(&mut self, warning: SyntaxError) {
+        if self.done.warnings.len() < MAX_ERRORS {
+            self.done.warnings.push(self.line.locate(warning));
         }
     }
 
@@ -143,13 +177,11 @@ impl<'a> Assembler<'a> {
         if self.is_listing() {
             self.list_instruction(&statement);
         }
-        if statement
-            .unresolved
-            .is_some_and(|span| self.padded_branches.contains(&self.line.part(span).offset))
+        if statement.unresolved.is_some() && self.padded_branches.contains(&(self.fixups.len() - 1))
         {
             self.section().data.extend(NOP.to_le_bytes());
         }
-        self.done.warnings.extend(statement.warning.map(|warning| self.line.locate(warning)));
+        statement.warning.into_iter().for_each(|warning| self.warn(warning));
         Ok(())
     }
 
@@ -178,7 +210,10 @@ impl<'a> Assembler<'a> {
     fn finish(mut self) -> Assembled {
         self.resolve();
         let Assembler { settings, table, mut done, .. } = self;
-        done.errors.sort_by_key(Diagnostic::location);
+        for messages in [&mut done.errors, &mut done.warnings] {
+            messages.sort_by_key(Diagnostic::location);
+            messages.dedup();
+        }
         if !done.errors.is_empty() {
             return done;
         }

@@ -1,5 +1,6 @@
 //! The lines of an assembly file.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rgcn_frontend::{Diagnostic, Location};
@@ -59,16 +60,35 @@ fn string_length(text: &[u8]) -> usize {
 #[derive(Clone, Copy, Default)]
 pub struct Line<'a> {
     pub text: &'a str,
-    pub offset: usize,
+    offset: usize,
+    /// Arguments have been put into it, so its parts have no places of their own in the source.
+    is_rewritten: bool,
 }
 
 impl<'a> Line<'a> {
     pub fn part(self, span: Range<usize>) -> Line<'a> {
-        Line { offset: self.offset + span.start, text: &self.text[span] }
+        Line { offset: self.offset_of(span.start), text: &self.text[span], ..self }
     }
 
-    pub fn locate(self, error: SyntaxError) -> Diagnostic {
-        Diagnostic::new(Location((self.offset + error.span.start) as u32), error.message)
+    pub fn rewritten(self, text: &'a str) -> Line<'a> {
+        let indent = self.text.len() - self.text.trim_ascii_start().len();
+        Line { text: text.trim_ascii_end(), offset: self.offset_of(indent), is_rewritten: true }
+    }
+
+    fn offset_of(self, position: usize) -> usize {
+        self.offset + if self.is_rewritten { 0 } else { position }
+    }
+
+    pub fn locate(self, SyntaxError { span, message }: SyntaxError) -> Diagnostic {
+        let location = Location(self.offset_of(span.start) as u32);
+        match self.is_rewritten {
+            true => Diagnostic::new(location, format!("{message}, in `{:.120}`", self.text.trim())),
+            false => Diagnostic::new(location, message),
+        }
+    }
+
+    pub fn error(self, message: impl Into<Cow<'static, str>>) -> Diagnostic {
+        self.locate(SyntaxError::new(0..0, message))
     }
 }
 
@@ -76,14 +96,7 @@ pub struct Lines<'a>(Line<'a>);
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        Lines(Line { text, offset: 0 })
-    }
-
-    /// Takes the lines before one that holds just `end`, and skips that.
-    pub fn until(&mut self, end: &str) -> Option<Line<'a>> {
-        let all = self.0;
-        let last = self.find(|line| line.text.trim_start() == end)?;
-        Some(all.part(0..last.offset - all.offset))
+        Lines(Line { text, ..Line::default() })
     }
 }
 

@@ -30,6 +30,30 @@ fn labels_and_symbols_may_be_used_before_they_are_set() {
 }
 
 #[test]
+fn an_expression_sees_the_symbols_as_they_were_set_at_its_place() {
+    let source = "
+        .long i
+        i = 1
+        .rept 2
+            .long end - start + i
+            i = i + 1
+        .endr
+        i = i + ten
+        .long i
+        i = 5
+        start: .long i
+        end: ten = 10";
+    assert_eq!(words("gfx900", source), [1, 5, 6, 13, 5]);
+}
+
+#[test]
+fn a_numbered_label_is_the_nearest_of_its_number() {
+    let source = ".rept 2\n1: s_branch 1f\n2: s_branch 1b\n.endr\ns_nop 0b1\n1: .long 1b - 2b";
+    let offsets: Vec<_> = words("gfx900", source).iter().map(|&word| word as i16).collect();
+    assert_eq!(offsets, [1, -2, 2, -2, 1, 8]);
+}
+
+#[test]
 fn data_is_aligned_and_code_is_padded_with_nops() {
     assert_eq!(
         words("gfx900", ".asciz \"a;\\101\"\n.p2align 3\n.fill 2, 2, 7"),

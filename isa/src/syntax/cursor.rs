@@ -53,6 +53,12 @@ impl<'a> Cursor<'a> {
         &self.text[self.position..]
     }
 
+    pub fn take_rest(&mut self) -> &'a str {
+        let rest = self.rest();
+        self.advance(rest.len());
+        rest
+    }
+
     /// The next byte, or 0 at the end.
     #[inline]
     pub fn peek(&self) -> u8 {

@@ -24,6 +24,11 @@ pub enum Value {
 /// Gives the values of symbols. `.` is the current place.
 pub trait Symbols {
     fn value(&mut self, name: &str) -> Value;
+
+    /// `1b` is the last label `1:` before this place, and `1f` the next after it.
+    fn numbered_label(&mut self, _reference: &str) -> Value {
+        Value::Unknown
+    }
 }
 
 /// For text that stands alone.
@@ -155,6 +160,9 @@ impl Cursor<'_> {
             return Err(self.error("the expression is nested too deeply"));
         }
         match self.peek() {
+            b'0'..=b'9' if is_numbered_label(self.peek_word()) => {
+                Ok(symbols.numbered_label(self.word()))
+            }
             b'0'..=b'9' => self.integer().map(Value::Number),
             b'(' => {
                 self.advance(1);
@@ -220,6 +228,10 @@ impl Cursor<'_> {
         self.advance(word.len());
         Ok(number as i64)
     }
+}
+
+fn is_numbered_label(word: &str) -> bool {
+    word.strip_suffix(['b', 'f']).is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_digit()))
 }
 
 fn distance(to: Address, from: Address) -> Option<i64> {
