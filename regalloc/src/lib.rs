@@ -24,8 +24,10 @@ mod slots;
 mod survey;
 mod value;
 
+use std::collections::BTreeSet;
+
 use rgcn_frontend::{Diagnostic, Location};
-use rgcn_mir::{Code, Function, Liveness};
+use rgcn_mir::{Bank, Code, Function, Liveness, Operand};
 
 use crate::assign::{Analyses, Assigner, Shortage};
 use crate::budget::{Budget, Withheld};
@@ -140,12 +142,25 @@ impl Allocator {
 }
 
 fn too_few(function: &Function, shortage: Shortage) -> Diagnostic {
-    let limits = function.limits;
-    let message = match shortage.class {
-        Class::Scalar => {
-            format!("this needs more than the {} SGPRs that the function may use", limits.sgprs)
-        }
-        _ => format!("this needs more than the {} VGPRs that the function may use", limits.vgprs),
+    let (is_scalar, limits) = (shortage.class == Class::Scalar, function.limits);
+    let (name, most) = if is_scalar { ("SGPRs", limits.sgprs) } else { ("VGPRs", limits.vgprs) };
+    let registers = |operands: &[Operand]| {
+        let all = operands.iter().filter_map(|operand| operand.as_reg());
+        let of_file = all.filter(|&reg| (function.banks[reg] == Bank::Scalar) == is_scalar);
+        of_file.collect::<BTreeSet<_>>().len()
     };
+    let insts = function.blocks.values().flat_map(|block| &block.insts);
+    let need = insts
+        .filter(|inst| inst.source == shortage.source)
+        .map(|inst| registers(function.uses(inst)).max(registers(function.defs(inst))))
+        .max()
+        .unwrap_or(0);
+    let excess = match need.saturating_sub(most.into()) {
+        0 => "which with those that are set aside or lost to alignment is".to_owned(),
+        excess => excess.to_string(),
+    };
+    let message = format!(
+        "this needs {need} {name} at once, {excess} more than the {most} that the function may use"
+    );
     Diagnostic::new(Location(shortage.source), message)
 }

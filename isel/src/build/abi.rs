@@ -11,8 +11,8 @@ use crate::analysis::Analysis;
 use crate::dag::{Dag, Exit, Kind, NodeId, Nodes, Ty};
 use crate::expand::{Float, Width};
 
-const ARGUMENT_SGPRS: u16 = 44;
-const ARGUMENT_VGPRS: u16 = 136;
+const ARGUMENT_SGPRS: usize = 44;
+const ARGUMENT_VGPRS: usize = 136;
 const PIXEL_INPUTS: usize = 16;
 
 pub fn interface(function: &ir::Function, target: &Target) -> Result<Interface> {
@@ -174,18 +174,19 @@ impl Signature {
 
 /// The next register of each file.
 struct Cursor {
-    sgpr: u16,
-    vgpr: u16,
+    sgpr: usize,
+    vgpr: usize,
 }
 
 impl Cursor {
-    fn take(&mut self, is_scalar: bool) -> Option<Location> {
+    /// It counts on past the last register, so that an error can say how many are wanted.
+    fn take(&mut self, is_scalar: bool) -> Location {
         let (next, limit, first) = match is_scalar {
             true => (&mut self.sgpr, ARGUMENT_SGPRS, Location::sgpr(0)),
             false => (&mut self.vgpr, ARGUMENT_VGPRS, Location::vgpr(0)),
         };
         *next += 1;
-        (*next <= limit).then(|| first.offset(*next - 1))
+        first.offset((*next).min(limit) as u16 - 1)
     }
 }
 
@@ -209,8 +210,7 @@ impl Builder<'_> {
             for leaf in self.leaves(param.ty)? {
                 let mut dwords = Nodes::new();
                 for _ in 0..self.registers_for(leaf.ty)? {
-                    let location =
-                        self.next_register(&mut cursor, param.is_inreg(), "arguments")?;
+                    let location = cursor.take(param.is_inreg());
                     dwords.push(self.dag.input(Input::At(location)));
                 }
                 parts.extend(self.parts_from_registers(leaf.ty, &dwords)?);
@@ -220,17 +220,21 @@ impl Builder<'_> {
             }
             self.define_parts(self.function.argument(index), &parts)?;
         }
+        self.check_fit(&cursor, "arguments")?;
         (self.out.interface.argument_sgprs, self.out.interface.argument_vgprs) =
-            (cursor.sgpr, cursor.vgpr);
+            (cursor.sgpr as u16, cursor.vgpr as u16);
         Ok(signature)
     }
 
-    fn next_register(&self, cursor: &mut Cursor, is_scalar: bool, what: &str) -> Result<Location> {
-        match cursor.take(is_scalar) {
-            Some(location) => Ok(location),
-            None => self.error(format!(
-                "a shader's {what} must fit in {ARGUMENT_SGPRS} SGPRs and {ARGUMENT_VGPRS} VGPRs"
+    fn check_fit(&self, cursor: &Cursor, what: &str) -> Result {
+        let files =
+            [("SGPRs", cursor.sgpr, ARGUMENT_SGPRS), ("VGPRs", cursor.vgpr, ARGUMENT_VGPRS)];
+        match files.into_iter().find(|(_, need, most)| need > most) {
+            Some((name, need, most)) => self.error(format!(
+                "the {what} need {need} {name}, {} more than the {most} that a shader has for them",
+                need - most
             )),
+            None => Ok(()),
         }
     }
 
@@ -295,11 +299,12 @@ impl Builder<'_> {
                     Stage::Callable => {
                         self.result_register(values.len(), self.function.ty(result))?
                     }
-                    _ => self.next_register(&mut cursor, is_scalar, "results")?,
+                    _ => cursor.take(is_scalar),
                 };
                 values.push((dword, location));
             }
         }
+        self.check_fit(&cursor, "results")?;
         Ok(Exit::Return(values))
     }
 }

@@ -130,6 +130,7 @@ impl<'a> Builder<'a> {
             for &value in &self.function.insts(block)[self.function.phis(block).len()..] {
                 self.dag.source = self.function[value].location.0;
                 self.instruction(value, block)?;
+                self.check_size(self.dag.nodes.len())?;
             }
         }
         self.settle_clobbers();

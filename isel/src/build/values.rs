@@ -9,6 +9,8 @@ use crate::expand::{Float, Width};
 /// The widest scalar, which must leave room for the product of two.
 const MAX_BITS: u32 = 2048;
 const MAX_PARTS: usize = 1 << 16;
+/// The most nodes of a function, and the most scalars in all of its vectors and aggregates.
+const MAX_NODES: usize = 4_000_000;
 
 /// The nodes of a value.
 #[derive(Clone, Copy)]
@@ -36,10 +38,21 @@ impl Builder<'_> {
         if let [only] = nodes {
             return self.define(value, *only);
         }
+        self.check_size(self.buffers.part_pool.len())?;
         let first = self.buffers.part_pool.len() as u32;
         self.buffers.part_pool.extend_from_slice(nodes);
         self.buffers.parts[value.index()] = Parts::Listed { first, len: nodes.len() as u32 };
         Ok(())
+    }
+
+    /// One short line of IR can stand for thousands of operations.
+    #[inline]
+    pub(super) fn check_size(&self, count: usize) -> Result {
+        match count > MAX_NODES {
+            true => self
+                .unsupported(format_args!("a function of more than {MAX_NODES} scalar operations")),
+            false => Ok(()),
+        }
     }
 
     fn lookup(&mut self, value: Value) -> Result<Parts> {
@@ -177,7 +190,9 @@ impl Builder<'_> {
             let node = lane(self, 0)?;
             return self.define(value, node);
         }
-        let nodes = (0..lanes).map(|index| lane(self, index)).collect::<Result<Nodes>>()?;
+        let checked =
+            |index| self.check_size(self.dag.nodes.len()).and_then(|()| lane(self, index));
+        let nodes = (0..lanes).map(checked).collect::<Result<Nodes>>()?;
         self.define_parts(value, &nodes)
     }
 
@@ -224,6 +239,7 @@ impl Builder<'_> {
 
     pub(super) fn part_count(&self, ty: Type) -> Result<usize> {
         let count = match self.types.kind(ty) {
+            _ if self.types.is_aggregate(ty) && self.types.size(ty) == 0 => 0,
             TypeKind::Array(element, length) => self.part_count(element)? * length as usize,
             TypeKind::Struct { .. } => self
                 .types
