@@ -24,8 +24,6 @@ mod slots;
 mod survey;
 mod value;
 
-use std::collections::BTreeSet;
-
 use rgcn_frontend::{Diagnostic, Location};
 use rgcn_mir::{Bank, Code, Function, Liveness, Operand};
 
@@ -145,9 +143,12 @@ fn too_few(function: &Function, shortage: Shortage) -> Diagnostic {
     let (is_scalar, limits) = (shortage.class == Class::Scalar, function.limits);
     let (name, most) = if is_scalar { ("SGPRs", limits.sgprs) } else { ("VGPRs", limits.vgprs) };
     let registers = |operands: &[Operand]| {
-        let all = operands.iter().filter_map(|operand| operand.as_reg());
-        let of_file = all.filter(|&reg| (function.banks[reg] == Bank::Scalar) == is_scalar);
-        of_file.collect::<BTreeSet<_>>().len()
+        let is_of_file = |group: &&[Operand]| {
+            function.bank_of(group[0]).is_some_and(|bank| (bank == Bank::Scalar) == is_scalar)
+        };
+        let mut tuples: Vec<&[Operand]> = Operand::groups(operands).filter(is_of_file).collect();
+        tuples.dedup();
+        tuples.iter().map(|tuple| tuple.len()).sum::<usize>()
     };
     let insts = function.blocks.values().flat_map(|block| &block.insts);
     let need = insts

@@ -2,25 +2,29 @@
 //!
 //! | Module | Converts between |
 //! |---|---|
-//! | `syntax` | text and [`Listing`]s of [`Line`](syntax::Line)s |
-//! | `layout` | LLVM's order of operands and rgcn's, for each format |
-//! | `opcode` | lines and operations |
-//! | `physical` | listings and [`Code`](crate::Code) |
-//! | `read`, `write` | listings and [`Function`](crate::Function)s |
+//! | `listing`, `line` | text and [`Listing`]s of [`Line`](line::Line)s |
+//! | `opcode`, `register`, `operand` | LLVM's names and numbers and rgcn's |
+//! | `layout`, `modifier` | LLVM's order of operands and rgcn's, for each format |
+//! | `operation` | lines and operations |
+//! | `code` | listings and [`Code`](crate::Code) |
+//! | `function` | listings and [`Function`](crate::Function)s |
 //!
 //! What LLVM's syntax has no place for is in comments that begin `; rgcn:`.
 
+mod code;
+mod function;
 mod layout;
+mod line;
+mod listing;
+mod modifier;
 mod notes;
 mod opcode;
-mod physical;
-mod read;
+mod operand;
+mod operation;
 mod register;
-mod syntax;
-mod write;
 
-pub use physical::Originals;
-pub use syntax::{Listing, parse};
+pub use code::Originals;
+pub use listing::{Listing, parse};
 
 use rgcn_frontend::{Diagnostic, Location};
 

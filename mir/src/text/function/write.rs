@@ -9,16 +9,14 @@ use std::fmt::{self, Display, Formatter};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rgcn_isa::{self as isa, Op};
 
-use super::notes::{self, numbers_note};
-use super::opcode::{Operation, usual_order, write_fixed};
-use super::physical::{write_successors, write_symbol};
-use super::syntax::{Line, Term, Token};
-use crate::{
-    Bank, Block, Function, Inst, Kind, Opcode, Operand, OperandFlags, Order, Reg, Reserved,
-};
-
-pub const RESERVED_NAMES: [&str; Reserved::ALL.len()] =
-    ["$live_mask", "$saved_exec", "$private_rsrc_reg"];
+use crate::text::function::RESERVED_NAMES;
+use crate::text::line::{Line, Term, Token};
+use crate::text::listing::write_successors;
+use crate::text::notes::{self, numbers_note};
+use crate::text::opcode::usual_order;
+use crate::text::operand::{write_fixed, write_symbol};
+use crate::text::operation::Operation;
+use crate::{Bank, Block, Function, Inst, Kind, Opcode, Operand, OperandFlags, Order, Reg};
 
 /// The wide register that a value is part of.
 #[derive(Clone, Copy, Default)]
