@@ -154,6 +154,10 @@ impl Compiler {
                     return Err(Error::input(diagnostic.or_at(location)));
                 }
             };
+            if code.interface.lacks_lds {
+                let name = &module[id].name;
+                output.warnings.push(format!("`@{name}` uses an LDS variable, so it works only where it is inlined: its own copy traps"));
+            }
             let resources = file.add_function(module, id, code).map_err(Error::input)?;
             *last_resources = Some(resources);
             output.annotated.extend(options.annotate.then(|| Annotated::new(code)));

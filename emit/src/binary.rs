@@ -6,7 +6,7 @@ use rgcn_mir::SymbolUse;
 
 use crate::data::Home;
 use crate::descriptor::Descriptor;
-use crate::document::Node;
+use crate::document::Metadata;
 use crate::elf::{
     Binding, Object, Place, Relocation, RelocationKind, SectionKind, Symbol, SymbolKind,
 };
@@ -68,20 +68,24 @@ impl Binary {
         &mut self,
         module: &Module,
         variables: &[(GlobalId, Home)],
-        metadata: Option<&Node>,
+        metadata: Option<&Metadata>,
         format: Format,
     ) -> Result<Vec<u8>, String> {
         let mut builder = self.builder(module);
-        let text = builder.object.section(".text", SectionKind::Code);
+        builder.object.section(".text", SectionKind::Code);
         if format == Format::Binary {
             return builder.object.bare_code();
         }
-        builder.object.sections[text].pad_end_of_code(&builder.object.target);
+        for section in
+            builder.object.sections.iter_mut().filter(|each| each.kind == SectionKind::Code)
+        {
+            section.pad_end_of_code(&builder.object.target);
+        }
         for &(id, home) in variables {
             builder.variable(id, home);
         }
         if let Some(metadata) = metadata {
-            builder.object.add_metadata(&metadata.to_message_pack());
+            builder.object.add_metadata(metadata);
         }
         match format {
             Format::Object => Ok(builder.object.write_relocatable()),
@@ -131,12 +135,20 @@ impl Builder<'_> {
 
     /// Gives the function's symbol.
     fn code(&mut self, finished: &Finished) -> usize {
-        let text = self.object.section(".text", SectionKind::Code);
-        let bytes = &finished.layout.bytes;
-        let start = self.object.sections[text].align_with(finished.align(), NOP);
-        self.object.sections[text].data.extend_from_slice(bytes);
+        let text = match finished.section {
+            ".text" => self.object.section(".text", SectionKind::Code),
+            name => self.object.section(name.to_owned(), SectionKind::Code),
+        };
+        let section = &mut self.object.sections[text];
+        let first = section.align_with(finished.align(), NOP);
+        if let Some(header) = &finished.header {
+            section.data.extend(header.iter().flat_map(|word| word.to_le_bytes()));
+        }
+        let start = section.size();
+        section.data.extend_from_slice(&finished.layout.bytes);
+        let size = section.size() - first;
         let symbol = self.symbol(rgcn_frontend::Symbol::Function(finished.id));
-        self.define(symbol, SymbolKind::Function, Place::Section(text), start, bytes.len() as u64);
+        self.define(symbol, SymbolKind::Function, Place::Section(text), first, size);
         self.object.symbols[symbol].visibility = finished.visibility();
         for fixup in &finished.layout.fixups {
             let relocation = self.relocation(fixup.symbol, start + u64::from(fixup.offset));
@@ -205,12 +217,15 @@ impl Builder<'_> {
         let global = &self.module[id];
         let symbol = self.symbol(rgcn_frontend::Symbol::Global(id));
         let (size, align) = (global.size, global.align.into());
-        let index = match home {
-            Home::ReadOnly => self.object.section(".rodata", SectionKind::ReadOnly),
-            Home::Writable => self.object.section(".data", SectionKind::Writable),
-            Home::Zeroed => self.object.section(".bss", SectionKind::Zeroed),
-            Home::Lds => return self.define(symbol, SymbolKind::Object, Place::Lds, align, size),
+        if home == Home::Alias {
+            let named = self.symbol(global.relocations[0].symbol);
+            let Symbol { kind, place, value, size, .. } = self.object.symbols[named];
+            return self.define(symbol, kind, place, value, size);
+        }
+        let Some((name, kind)) = home.section(global) else {
+            return self.define(symbol, SymbolKind::Object, Place::Lds, align, size);
         };
+        let index = self.object.section(name.to_owned(), kind);
         let section = &mut self.object.sections[index];
         let start = section.align_with(align, 0);
         if home != Home::Zeroed {

@@ -1,9 +1,11 @@
 //! Chooses the global variables that a file holds, and their sections.
 
 use rgcn_frontend::{
-    AddressSpace, Diagnostic, EntityRef, Global, GlobalId, Linkage, Module, Symbol,
+    AddressSpace, Diagnostic, EntityRef, Global, GlobalId, Linkage, Location, Module, Symbol,
 };
 use rgcn_isa::{Os, Target};
+
+use crate::elf::SectionKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Home {
@@ -12,6 +14,32 @@ pub enum Home {
     Zeroed,
     /// LDS that Mesa's loader places.
     Lds,
+    /// Wherever the symbol is that it is another name for.
+    Alias,
+}
+
+impl Home {
+    /// The section's name and kind, for a variable that is in one.
+    pub fn section(self, global: &Global) -> Option<(&str, SectionKind)> {
+        let (usual, kind) = match self {
+            Self::ReadOnly => (".rodata", SectionKind::ReadOnly),
+            Self::Writable => (".data", SectionKind::Writable),
+            Self::Zeroed => (".bss", SectionKind::Zeroed),
+            Self::Lds | Self::Alias => return None,
+        };
+        Some((if global.section.is_empty() { usual } else { &global.section }, kind))
+    }
+}
+
+/// Refuses a name that a file or a listing could not keep, or that the file needs for itself.
+pub fn check_section(name: &str, location: Location) -> Result<(), Diagnostic> {
+    const TAKEN: [&str; 7] =
+        [".note", ".got", ".rel", ".AMDGPU.", ".symtab", ".strtab", ".shstrtab"];
+    let is_odd = |c: char| c.is_control() || matches!(c, '"' | '\\');
+    if name.contains(is_odd) || TAKEN.iter().any(|start| name.starts_with(start)) {
+        return Err(Diagnostic::new(location, "this name is not supported for a section"));
+    }
+    Ok(())
 }
 
 const MAX_ALIGN: u32 = 1 << 16;
@@ -22,7 +50,9 @@ pub fn variables(
     target: &Target,
     mut is_referenced: Vec<bool>,
 ) -> Result<Vec<(GlobalId, Home)>, Diagnostic> {
-    let is_exported = |global: &Global| matches!(global.linkage, Linkage::External | Linkage::Weak);
+    let is_exported = |global: &Global| {
+        matches!(global.linkage, Linkage::External | Linkage::Weak) || global.is_list()
+    };
     let mut work: Vec<usize> = (0..module.globals.len())
         .filter(|&index| is_referenced[index] || is_exported(&module.globals[index]))
         .collect();
@@ -38,7 +68,11 @@ pub fn variables(
     }
     let mut variables = Vec::new();
     for (index, global) in module.globals.iter().enumerate().filter(|pair| is_referenced[pair.0]) {
-        let Some(home) = home(global, target) else { continue };
+        let Some(mut home) = home(global, target) else { continue };
+        if !global.section.is_empty() && home.section(global).is_some() {
+            check_section(&global.section, global.location)?;
+            home = shared_home(module, global)?;
+        }
         let limit = if home == Home::Zeroed { u32::MAX.into() } else { Global::MAX_DATA_BYTES };
         if global.size > limit || global.align > MAX_ALIGN {
             let message = format!(
@@ -48,19 +82,46 @@ pub fn variables(
         }
         variables.push((GlobalId::new(index), home));
     }
+    // An alias comes after what it names.
+    variables.sort_by_key(|variable| variable.1 == Home::Alias);
     Ok(variables)
+}
+
+/// The home that suits every variable in the section that this one names.
+fn shared_home(module: &Module, global: &Global) -> Result<Home, Diagnostic> {
+    let name = &global.section;
+    let mut members = module.globals.iter().filter(|other| other.section == *name);
+    let is_read_only = members.all(|other| other.is_constant && other.relocations.is_empty());
+    let holds_code = name == ".text"
+        || module.functions.iter().any(|function| function.attributes.section == *name);
+    match name.as_str() {
+        ".data" => Ok(Home::Writable),
+        ".bss" if is_zero(global) => Ok(Home::Zeroed),
+        _ if holds_code || name == ".bss" || (name == ".rodata" && !is_read_only) => {
+            Err(Diagnostic::new(
+                global.location,
+                format!("this variable cannot go in the section `{name}`"),
+            ))
+        }
+        _ => Ok(if is_read_only { Home::ReadOnly } else { Home::Writable }),
+    }
+}
+
+fn is_zero(global: &Global) -> bool {
+    global.data.iter().all(|&byte| byte == 0) && global.relocations.is_empty()
 }
 
 fn home(global: &Global, target: &Target) -> Option<Home> {
     let is_mesa = matches!(target.os(), Os::None | Os::Mesa3d);
     match global.space {
-        AddressSpace::LOCAL => (global.is_external && is_mesa).then_some(Home::Lds),
-        AddressSpace::REGION | AddressSpace::PRIVATE => None,
-        _ if global.is_external || global.name.starts_with("llvm.") => None,
-        _ if global.is_constant && global.relocations.is_empty() => Some(Home::ReadOnly),
-        _ if global.data.iter().all(|&byte| byte == 0) && global.relocations.is_empty() => {
-            Some(Home::Zeroed)
+        _ if global.is_alias => Some(Home::Alias),
+        AddressSpace::LOCAL => {
+            (global.is_external && is_mesa && global.fixed_address.is_none()).then_some(Home::Lds)
         }
+        AddressSpace::REGION | AddressSpace::PRIVATE => None,
+        _ if global.is_external || global.is_list() => None,
+        _ if global.is_constant && global.relocations.is_empty() => Some(Home::ReadOnly),
+        _ if is_zero(global) => Some(Home::Zeroed),
         _ => Some(Home::Writable),
     }
 }

@@ -151,11 +151,63 @@ impl Descriptor {
     }
 
     pub fn append_to(&self, out: &mut Vec<u8>) {
+        out.extend(self.finished()[..VGPRS].iter().flat_map(|word| word.to_le_bytes()));
+    }
+
+    /// The `amd_kernel_code_t` that comes before a kernel for Mesa. The descriptor descends from it.
+    pub(crate) fn mesa_header(&self, code: &Code, resources: &Resources) -> Box<[u32; 64]> {
+        const VERSION: [u32; 2] = [1, 2];
+        const AMDGPU: u32 = 1;
+        const CODE_OFFSET: u32 = 256;
+        const FOUR_BYTE_PRIVATE_ELEMENTS: u32 = 1 << 17;
+        const POINTERS_OF_64_BITS: u32 = 1 << 19;
+        let (words, mut header) = (self.finished(), Box::new([0; 64]));
+        let [major, minor, stepping] = isa_version(self.target.name());
+        header[..5].copy_from_slice(&[
+            VERSION[0],
+            VERSION[1],
+            AMDGPU | major << 16,
+            minor | stepping << 16,
+            CODE_OFFSET,
+        ]);
+        let xnack = u32::from(self.target.xnack().may_be_on()) << 22;
+        let properties =
+            words[PROPERTIES] | FOUR_BYTE_PRIVATE_ELEMENTS | POINTERS_OF_64_BITS | xnack;
+        header[RSRC1..19].copy_from_slice(&[
+            words[RSRC1],
+            resources.launch.rsrc2,
+            properties,
+            words[PRIVATE],
+            words[LDS],
+            0,
+            words[KERNARG],
+        ]);
+        header[21] = resources.sgprs | resources.vgprs << 16;
+        // The logarithms of the three segments' alignments and of the wave size; no call convention.
+        let logarithms =
+            [code.interface.kernel_arguments.align.max(16), 16, 16, resources.wave_size];
+        header[25] = u32::from_le_bytes(logarithms.map(|size| size.ilog2() as u8));
+        header[26] = u32::MAX;
+        header
+    }
+
+    fn finished(&self) -> [u32; 19] {
         let (target, mut words) = (&self.target, self.words);
         let extras = target.extra_sgprs(words[RESERVED] & 1 != 0, words[RESERVED] & 2 != 0);
         let sgprs = target.fixed_sgpr_count().unwrap_or(words[SGPRS] + extras);
         words[RSRC1] =
             words[RSRC1] & !REGISTER_BLOCKS | register_blocks(target, words[VGPRS], sgprs);
-        out.extend(words[..VGPRS].iter().flat_map(|word| word.to_le_bytes()));
+        words
     }
+}
+
+/// The major version, the minor one and the stepping in a name such as `gfx90c` or `gfx10-3-generic`.
+fn isa_version(processor: &str) -> [u32; 3] {
+    let numbers = processor.trim_start_matches("gfx");
+    let number = |digits: &str, radix| u32::from_str_radix(digits, radix).unwrap_or(0);
+    if let Some((major, rest)) = numbers.split_once('-') {
+        return [number(major, 10), number(&rest[..1], 10), 0];
+    }
+    let (major, rest) = numbers.split_at(numbers.len() - 2);
+    [number(major, 10), number(&rest[..1], 16), number(&rest[1..], 16)]
 }

@@ -6,10 +6,23 @@ use rmp::encode::{self, ByteBuf};
 
 use crate::text::put;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// How deeply lists and maps may be nested.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+/// What a runtime is told of a file.
+pub enum Metadata {
+    Document(Node),
+    /// PAL's oldest form: keys and values in turn.
+    Pairs(Vec<u32>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Node {
+    Nil,
     Bool(bool),
     Number(u64),
+    Negative(i64),
+    Float(f64),
     Text(Cow<'static, str>),
     List(Vec<Node>),
     /// The keys are numbers or text.
@@ -52,6 +65,79 @@ impl Node {
         Self::List(numbers.iter().map(|&number| number.into()).collect())
     }
 
+    pub(crate) fn from_message_pack(mut bytes: &[u8]) -> Result<Self, String> {
+        let value = rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH);
+        Self::from_value(value.map_err(|error| error.to_string())?)
+    }
+
+    fn from_value(value: rmpv::Value) -> Result<Self, String> {
+        use rmpv::Value;
+        Ok(match value {
+            Value::Nil => Self::Nil,
+            Value::Boolean(value) => Self::Bool(value),
+            Value::Integer(value) => match value.as_u64() {
+                Some(value) => Self::Number(value),
+                None => Self::Negative(value.as_i64().expect("an integer fits one or the other")),
+            },
+            Value::F32(value) => Self::Float(value.into()),
+            Value::F64(value) => Self::Float(value),
+            Value::String(text) => text.into_str().ok_or("a string is not UTF-8")?.into(),
+            Value::Array(items) => {
+                Self::List(items.into_iter().map(Self::from_value).collect::<Result<_, _>>()?)
+            }
+            Value::Map(entries) => {
+                let entry = |(key, value)| match Self::from_value(key)? {
+                    key @ (Self::Number(_) | Self::Text(_)) => Ok((key, Self::from_value(value)?)),
+                    _ => Err("a key is neither a number nor a string".to_owned()),
+                };
+                Self::Map(entries.into_iter().map(entry).collect::<Result<_, _>>()?)
+            }
+            Value::Binary(_) | Value::Ext(..) => return Err("binary data is not supported".into()),
+        })
+    }
+
+    /// The value for a key, if this is a map that has one.
+    pub(crate) fn get(&self, key: impl Into<Self>) -> Option<&Self> {
+        let (Self::Map(entries), key) = (self, key.into()) else { return None };
+        entries.iter().find(|entry| entry.0 == key).map(|entry| &entry.1)
+    }
+
+    /// The value for a key, which is added as nil if it is missing. What is no map becomes one.
+    pub(crate) fn entry(&mut self, key: impl Into<Self>) -> &mut Self {
+        let Self::Map(entries) = self else {
+            *self = Self::Map(Vec::new());
+            return self.entry(key);
+        };
+        let key = key.into();
+        let index = entries.iter().position(|entry| entry.0 == key).unwrap_or_else(|| {
+            let index = entries.iter().take_while(|entry| entry.0.precedes(&key)).count();
+            entries.insert(index, (key, Self::Nil));
+            index
+        });
+        &mut entries[index].1
+    }
+
+    fn precedes(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Text(first), Self::Text(second)) => first < second,
+            _ => self.number() < other.number(),
+        }
+    }
+
+    /// The first item, which is added as nil if there is none. What is no list becomes one.
+    pub(crate) fn first(&mut self) -> &mut Self {
+        if !matches!(self, Self::List(items) if !items.is_empty()) {
+            *self = Self::List(vec![Self::Nil]);
+        }
+        let Self::List(items) = self else { unreachable!("it has been made a list") };
+        &mut items[0]
+    }
+
+    /// Zero for anything but a number.
+    pub(crate) fn number(&self) -> u64 {
+        if let Self::Number(value) = *self { value } else { 0 }
+    }
+
     pub fn to_message_pack(&self) -> Vec<u8> {
         let mut out = ByteBuf::with_capacity(2048);
         self.pack(&mut out);
@@ -60,6 +146,12 @@ impl Node {
 
     fn pack(&self, out: &mut ByteBuf) {
         let is_written = match self {
+            Self::Nil => encode::write_nil(out).is_ok(),
+            Self::Negative(value) => encode::write_sint(out, *value).is_ok(),
+            Self::Float(value) if f64::from(*value as f32) == *value => {
+                encode::write_f32(out, *value as f32).is_ok()
+            }
+            Self::Float(value) => encode::write_f64(out, *value).is_ok(),
             Self::Bool(value) => encode::write_bool(out, *value).is_ok(),
             Self::Number(value) => encode::write_uint(out, *value).is_ok(),
             Self::Text(text) => encode::write_str(out, text).is_ok(),
@@ -92,6 +184,9 @@ impl Node {
             }
         };
         match self {
+            Self::Nil => put!(out, "~"),
+            Self::Negative(value) => put!(out, "{value}"),
+            Self::Float(value) => put!(out, "{value:?}"),
             Self::Bool(value) => put!(out, "{value}"),
             Self::Number(value) => put!(out, "{value}"),
             Self::Text(text) => write_yaml_text(out, text),

@@ -1,6 +1,8 @@
 //! The metadata that tells an HSA runtime how to launch each kernel.
 
-use rgcn_frontend::{AddressSpace, Function, Module, Op, Param, ParamFlags, Unused};
+use rgcn_frontend::{
+    AddressSpace, Function, Lifecycle, Module, Op, Param, ParamFlags, Type, TypeKind, Types, Unused,
+};
 use rgcn_isa::Generation::{Gfx9, Gfx10};
 use rgcn_mir::{Code, SystemValues};
 
@@ -15,6 +17,9 @@ enum Listed {
     WithDynamicLds,
     WithoutApertureRegisters,
     WithQueue,
+    WithPrintf,
+    /// In version 4, a buffer for `printf` takes the place.
+    WithHostCalls,
 }
 
 /// The hidden arguments of code objects 5 and 6, with their offsets and sizes.
@@ -32,6 +37,7 @@ const HIDDEN: &[(&str, u32, u32, Listed)] = &[
     ("hidden_global_offset_y", 48, 8, Listed::Always),
     ("hidden_global_offset_z", 56, 8, Listed::Always),
     ("hidden_grid_dims", 64, 2, Listed::Always),
+    ("hidden_printf_buffer", 72, 8, Listed::WithPrintf),
     ("hidden_hostcall_buffer", 80, 8, Listed::Unless(Unused::HOSTCALL_PTR)),
     ("hidden_multigrid_sync_arg", 88, 8, Listed::Unless(Unused::MULTIGRID_SYNC_ARG)),
     ("hidden_heap_v1", 96, 8, Listed::Unless(Unused::HEAP_PTR)),
@@ -48,15 +54,22 @@ const HIDDEN_IN_VERSION_4: &[(&str, u32, u32, Listed)] = &[
     ("hidden_global_offset_x", 0, 8, Listed::Always),
     ("hidden_global_offset_y", 8, 8, Listed::Always),
     ("hidden_global_offset_z", 16, 8, Listed::Always),
-    ("hidden_hostcall_buffer", 24, 8, Listed::Unless(Unused::HOSTCALL_PTR)),
+    ("hidden_printf_buffer", 24, 8, Listed::WithPrintf),
+    ("hidden_hostcall_buffer", 24, 8, Listed::WithHostCalls),
     ("hidden_default_queue", 32, 8, Listed::Unless(Unused::DEFAULT_QUEUE)),
     ("hidden_completion_action", 40, 8, Listed::Unless(Unused::COMPLETION_ACTION)),
     ("hidden_multigrid_sync_arg", 48, 8, Listed::Unless(Unused::MULTIGRID_SYNC_ARG)),
 ];
 
-pub fn document(settings: &Settings, kernels: Vec<Node>) -> Node {
+pub fn document(module: &Module, settings: &Settings, kernels: Vec<Node>) -> Node {
+    let formats = &module.notes.printf_formats;
     Node::map([
         ("amdhsa.kernels", Some(Node::List(kernels))),
+        (
+            "amdhsa.printf",
+            (!formats.is_empty())
+                .then(|| Node::List(formats.iter().cloned().map(Node::from).collect())),
+        ),
         ("amdhsa.target", Some(target_id(&settings.target).into())),
         (
             "amdhsa.version",
@@ -87,15 +100,31 @@ pub fn kernel(module: &Module, function: &Function, code: &Code, resources: &Res
         }));
     }
     let number = |value: u32| Some(Node::from(value));
+    let most_workgroups = |axis: usize| {
+        attributes
+            .max_num_workgroups
+            .map(|bounds| bounds[axis])
+            .filter(|&most| most != u32::MAX)
+            .map(Node::from)
+    };
     let wgp_mode = code.target.since(Gfx10).then(|| u32::from(code.target.is_wgp_mode()).into());
     Node::map([
         (".args", Some(Node::List(arguments))),
         (".group_segment_fixed_size", number(interface.lds_bytes)),
         (".kernarg_segment_align", number(segment.align.max(4))),
         (".kernarg_segment_size", number(segment.bytes)),
+        (
+            ".kind",
+            attributes
+                .lifecycle
+                .map(|when| if when == Lifecycle::Init { "init" } else { "fini" }.into()),
+        ),
         (".language", module.opencl_version.map(|_| "OpenCL C".into())),
         (".language_version", module.opencl_version.map(|version| Node::numbers(&version))),
         (".max_flat_workgroup_size", number(interface.max_workgroup_size)),
+        (".max_num_workgroups_x", most_workgroups(0)),
+        (".max_num_workgroups_y", most_workgroups(1)),
+        (".max_num_workgroups_z", most_workgroups(2)),
         (".name", Some(function.name.clone().into())),
         (".private_segment_fixed_size", number(resources.scratch_bytes)),
         (".reqd_workgroup_size", attributes.reqd_work_group_size.map(|size| Node::numbers(&size))),
@@ -104,10 +133,17 @@ pub fn kernel(module: &Module, function: &Function, code: &Code, resources: &Res
         (".symbol", Some([&function.name, ".kd"].concat().into())),
         (".uniform_work_group_size", attributes.uniform_work_group_size.then(|| 1.into())),
         (".uses_dynamic_stack", Some(false.into())),
+        (
+            ".vec_type_hint",
+            attributes
+                .vec_type_hint
+                .map(|(ty, is_signed)| opencl_name(&module.types, ty, is_signed).into()),
+        ),
         (".vgpr_count", number(resources.vgprs)),
         (".vgpr_spill_count", number(resources.spilled_vgprs)),
         (".wavefront_size", number(resources.wave_size)),
         (".workgroup_processor_mode", wgp_mode),
+        (".workgroup_size_hint", attributes.work_group_size_hint.map(|size| Node::numbers(&size))),
     ])
 }
 
@@ -118,6 +154,10 @@ fn is_listed(listed: Listed, module: &Module, function: &Function, code: &Code) 
         Listed::Unless(input) => !unused.contains(input),
         Listed::WithDynamicLds => uses_dynamic_lds(module, function),
         Listed::WithoutApertureRegisters => !code.target.since(Gfx9),
+        Listed::WithPrintf => !module.notes.printf_formats.is_empty(),
+        Listed::WithHostCalls => {
+            module.notes.printf_formats.is_empty() && !unused.contains(Unused::HOSTCALL_PTR)
+        }
         Listed::WithQueue => {
             !unused.contains(Unused::QUEUE_PTR)
                 || code.interface.system_values.contains(SystemValues::QUEUE_PTR)
@@ -199,6 +239,23 @@ fn opaque_kind(source: &rgcn_frontend::OpenClArgument) -> Option<&'static str> {
             (is_image && name.ends_with("_t")).then_some("image")
         }
     }
+}
+
+/// Such as `uint4`.
+fn opencl_name(types: &Types, ty: Type, is_signed: bool) -> String {
+    let scalar = match types.kind(types.scalar(ty)) {
+        TypeKind::Int(8) => "char",
+        TypeKind::Int(16) => "short",
+        TypeKind::Int(32) => "int",
+        TypeKind::Int(64) => "long",
+        TypeKind::Half => "half",
+        TypeKind::Float => "float",
+        TypeKind::Double => "double",
+        _ => return "unknown".to_owned(),
+    };
+    let sign = if types.is_int(ty) && !is_signed { "u" } else { "" };
+    let lanes = if types.is_vector(ty) { types.lanes(ty).to_string() } else { String::new() };
+    [sign, scalar, &lanes].concat()
 }
 
 fn space_name(space: AddressSpace) -> Option<&'static str> {

@@ -24,7 +24,7 @@ use rgcn_mir::{Code, Stage};
 
 use crate::binary::Binary;
 use crate::descriptor::Descriptor;
-use crate::document::Node;
+use crate::document::{Metadata, Node};
 use crate::layout::Layout;
 use crate::listing::Listing;
 pub use crate::pal::loaded_inputs;
@@ -71,7 +71,8 @@ pub struct File<'a> {
     /// Whether the code refers to each of the module's globals.
     is_referenced: Vec<bool>,
     kernels: Vec<Node>,
-    pipeline: pal::Pipeline,
+    /// Made when the first function is added.
+    pipeline: Option<pal::Pipeline>,
 }
 
 enum Sink<'a> {
@@ -89,6 +90,9 @@ struct Finished<'a> {
     /// The pairs of `.AMDGPU.config`, for Mesa.
     config: &'a [(u32, u32)],
     descriptor: Option<Descriptor>,
+    /// What comes before the code of a kernel for Mesa.
+    header: Option<Box<[u32; 64]>>,
+    section: &'a str,
 }
 
 impl Finished<'_> {
@@ -125,7 +129,7 @@ impl Emitter {
             sink,
             is_referenced: vec![false; module.globals.len()],
             kernels: Vec::new(),
-            pipeline: pal::Pipeline::default(),
+            pipeline: None,
         }
     }
 }
@@ -140,29 +144,64 @@ impl File<'_> {
     ) -> Result<Resources, Diagnostic> {
         let function = &module[id];
         self.layout.encode(code).map_err(|error| error.or_at(function.location))?;
+        data::check_section(&function.attributes.section, function.location)?;
         let resources = Resources::of(code, self.layout);
         resources.check_limits(&code.target).map_err(|error| error.or_at(function.location))?;
         for global in self.layout.fixups.iter().filter_map(|fixup| fixup.symbol.global) {
             self.is_referenced[global as usize] = true;
         }
 
-        let (mut config, mut descriptor) = (Vec::new(), None);
+        let (mut config, mut descriptor, mut header) = (Vec::new(), None, None);
         match (code.target.os(), code.interface.stage) {
             (Os::AmdHsa, Stage::Kernel) => {
                 descriptor = Some(Descriptor::of(code, &resources));
                 self.kernels.push(hsa::kernel(module, function, code, &resources));
             }
-            (Os::AmdPal, _) => self.pipeline.add(function, code, &resources),
+            _ if function.attributes.lifecycle.is_some() => {
+                let message = "only an HSA runtime runs constructors and destructors";
+                return Err(Diagnostic::new(function.location, message));
+            }
+            (Os::AmdPal, _) => {
+                let pipeline =
+                    self.pipeline.take().map_or_else(|| pal::Pipeline::new(module), Ok)?;
+                self.pipeline.insert(pipeline).add(function, code, &resources);
+            }
             (_, Stage::Callable) => {}
             (Os::AmdHsa, _) => {
                 let message = "HSA runs only kernels: give a shader a Mesa or PAL triple";
                 return Err(Diagnostic::new(function.location, message));
             }
+            (Os::Mesa3d, Stage::Kernel) => {
+                header = Some(Descriptor::of(code, &resources).mesa_header(code, &resources));
+                config = resources.mesa_config(&code.target);
+            }
             (Os::None | Os::Mesa3d, _) => config = resources.mesa_config(&code.target),
         }
+        // Bare code has neither sections nor headers.
+        let is_bare = matches!(self.settings.format, Format::Binary | Format::Null);
+        let section = match function.attributes.section.as_str() {
+            name if name.is_empty() || is_bare => ".text",
+            ".data" | ".rodata" | ".bss" => {
+                return Err(Diagnostic::new(
+                    function.location,
+                    "code cannot go in a section for data",
+                ));
+            }
+            name => name,
+        };
+        let header = header.filter(|_| !is_bare);
         let (layout, config) = (&*self.layout, &config[..]);
-        let finished =
-            Finished { id, function, code, layout, resources: &resources, config, descriptor };
+        let finished = Finished {
+            id,
+            function,
+            code,
+            layout,
+            resources: &resources,
+            config,
+            descriptor,
+            header,
+            section,
+        };
         match &mut self.sink {
             Sink::Listing(listing) => listing.function(module, &finished),
             Sink::Binary(binary) => binary.function(module, &finished),
@@ -174,8 +213,12 @@ impl File<'_> {
     pub fn finish(self, module: &Module) -> Result<Vec<u8>, Diagnostic> {
         let variables = data::variables(module, &self.settings.target, self.is_referenced)?;
         let metadata = match self.settings.target.os() {
-            Os::AmdHsa => Some(hsa::document(&self.settings, self.kernels)),
-            Os::AmdPal => Some(self.pipeline.document()),
+            Os::AmdHsa => {
+                Some(Metadata::Document(hsa::document(module, &self.settings, self.kernels)))
+            }
+            Os::AmdPal => {
+                Some(self.pipeline.map_or_else(|| pal::Pipeline::new(module), Ok)?.finish())
+            }
             Os::None | Os::Mesa3d => None,
         };
         match self.sink {

@@ -5,8 +5,11 @@ use rgcn_isa::{Op, Os, Props};
 use rgcn_mir::{BlockId, Link, MachineInst, Relocation, Stage, SymbolUse};
 
 use crate::data::Home;
-use crate::document::Node;
-use crate::text::{COMMENT_COLUMN, comment, pad_to_column, put, show_encoding, symbol};
+use crate::document::Metadata;
+use crate::elf::SectionKind;
+use crate::text::{
+    COMMENT_COLUMN, comment, pad_to_column, put, section_name, show_encoding, symbol,
+};
 use crate::{CODE_END, Finished, Settings, end_padding_line, target_id};
 
 const BYTES_PER_LINE: usize = 16;
@@ -16,6 +19,8 @@ pub struct Listing {
     settings: Settings,
     /// How many functions have been written.
     functions: usize,
+    /// Besides `.text`.
+    code_sections: Vec<String>,
 }
 
 impl Listing {
@@ -25,7 +30,7 @@ impl Listing {
             put!(&mut out, "\t.amdgcn_target \"{}\"\n", target_id(&settings.target));
             put!(&mut out, "\t.amdhsa_code_object_version {}\n", settings.code_object_version);
         }
-        Self { out, settings, functions: 0 }
+        Self { out, settings, functions: 0, code_sections: Vec::new() }
     }
 
     pub fn function(&mut self, module: &Module, finished: &Finished) {
@@ -37,7 +42,7 @@ impl Listing {
         for (register, value) in finished.config {
             put!(&mut self.out, "\t.long\t{register}\n\t.long\t{value}\n");
         }
-        put!(&mut self.out, "\t.text");
+        self.enter_code(finished.section);
         self.end_line_with(format_args!("-- Begin function {}", comment(&function.name)));
         self.linkage(&function.name, function.linkage, finished.visibility());
         put!(
@@ -46,6 +51,12 @@ impl Listing {
             finished.align().ilog2()
         );
         self.end_line_with(format_args!("@{}", comment(&function.name)));
+        if let Some(header) = &finished.header {
+            put!(&mut self.out, "\t; amd_kernel_code_t\n");
+            for [a, b, c, d] in header.as_chunks().0 {
+                put!(&mut self.out, "\t.long\t{a:#x}, {b:#x}, {c:#x}, {d:#x}\n");
+            }
+        }
         self.body(module, finished);
         if let Some(descriptor) = &finished.descriptor {
             put!(&mut self.out, "\t.section\t.rodata,\"a\",@progbits\n\t.p2align\t6, 0x0\n");
@@ -53,12 +64,24 @@ impl Listing {
             for field in descriptor.fields() {
                 put!(&mut self.out, "\t\t.amdhsa_{} {}\n", field.name, descriptor.get(field));
             }
-            put!(&mut self.out, "\t.end_amdhsa_kernel\n\t.text\n");
+            put!(&mut self.out, "\t.end_amdhsa_kernel\n");
+            self.enter_code(finished.section);
+            self.out.push(b'\n');
         }
         put!(&mut self.out, ".Lfunc_end{number}:\n\t.size\t{name}, .Lfunc_end{number}-{name}\n");
         self.end_line_with(format_args!("-- End function"));
         self.summary(finished);
         self.functions += 1;
+    }
+
+    fn enter_code(&mut self, section: &str) {
+        if section == ".text" {
+            return put!(&mut self.out, "\t.text");
+        }
+        put!(&mut self.out, "\t.section\t{},\"ax\",@progbits", section_name(section));
+        if !self.code_sections.iter().any(|known| known == section) {
+            self.code_sections.push(section.to_owned());
+        }
     }
 
     fn linkage(&mut self, name: &str, linkage: Linkage, visibility: Visibility) {
@@ -151,16 +174,25 @@ impl Listing {
         mut self,
         module: &Module,
         variables: &[(GlobalId, Home)],
-        metadata: Option<&Node>,
+        metadata: Option<&Metadata>,
     ) -> Vec<u8> {
         if let Some(line) = end_padding_line(&self.settings.target) {
-            put!(&mut self.out, "\t.text\n\t.p2alignl {}, {CODE_END}\n", line.ilog2());
-            put!(&mut self.out, "\t.fill {}, 4, {CODE_END}\n", 3 * line / 4);
+            for section in self.code_sections.clone().iter().map(String::as_str).chain([".text"]) {
+                self.enter_code(section);
+                put!(&mut self.out, "\n\t.p2alignl {}, {CODE_END}\n", line.ilog2());
+                put!(&mut self.out, "\t.fill {}, 4, {CODE_END}\n", 3 * line / 4);
+            }
         }
         for &(id, home) in variables {
             self.variable(module, &module[id], home);
         }
-        if let Some(metadata) = metadata {
+        if let Some(Metadata::Pairs(words)) = metadata
+            && !words.is_empty()
+        {
+            let words: Vec<_> = words.iter().map(|word| format!("{word:#x}")).collect();
+            put!(&mut self.out, "\t.amd_amdgpu_pal_metadata {}\n", words.join(","));
+        }
+        if let Some(Metadata::Document(metadata)) = metadata {
             let is_pal = self.settings.target.os() == Os::AmdPal;
             let directive = if is_pal { "amdgpu_pal_metadata" } else { "amdgpu_metadata" };
             put!(&mut self.out, "\t.{directive}\n---\n");
@@ -173,15 +205,23 @@ impl Listing {
     fn variable(&mut self, module: &Module, global: &Global, home: Home) {
         let (name, size) = (symbol(&global.name), global.size);
         self.linkage(&global.name, global.linkage, global.visibility);
-        let section = match home {
-            Home::ReadOnly => ".rodata,\"a\",@progbits",
-            Home::Writable => ".data,\"aw\",@progbits",
-            Home::Zeroed => ".bss,\"aw\",@nobits",
-            Home::Lds => {
-                return put!(&mut self.out, "\t.amdgpu_lds {name}, {size}, {}\n", global.align);
-            }
+        if home == Home::Alias {
+            let named = symbol(module.symbol_name(global.relocations[0].symbol));
+            return put!(&mut self.out, "\t.set\t{name}, {named}\n");
+        }
+        let Some((section, kind)) = home.section(global) else {
+            return put!(&mut self.out, "\t.amdgpu_lds {name}, {size}, {}\n", global.align);
         };
-        put!(&mut self.out, "\t.type\t{name},@object\n\t.section\t{section}\n");
+        let flags = match kind {
+            SectionKind::Writable => "\"aw\",@progbits",
+            SectionKind::Zeroed => "\"aw\",@nobits",
+            _ => "\"a\",@progbits",
+        };
+        put!(
+            &mut self.out,
+            "\t.type\t{name},@object\n\t.section\t{},{flags}\n",
+            section_name(section)
+        );
         put!(&mut self.out, "\t.p2align\t{}, 0x0\n{name}:\n", global.align.ilog2());
         let mut written = 0;
         for relocation in &global.relocations {

@@ -70,6 +70,10 @@ pub(crate) const COMPUTE_LDS: u32 = 0x1ff << 15;
 const SCRATCH_ENABLE: u32 = 1;
 
 impl Launch {
+    pub(crate) fn has_scratch(&self) -> bool {
+        self.rsrc2 & SCRATCH_ENABLE != 0
+    }
+
     /// Rounding to nearest, and which denormals are kept.
     pub(crate) fn float_mode(&self) -> u32 {
         self.rsrc1 >> 12 & 0xff

@@ -31,6 +31,14 @@ pub fn symbol(name: &str) -> impl fmt::Display + '_ {
     })
 }
 
+/// Unlike a symbol, a plain name of a section may begin with a dot.
+pub fn section_name(name: &str) -> String {
+    match name.strip_prefix('.') {
+        Some(rest) if symbol(rest).to_string() == rest => name.to_owned(),
+        _ => symbol(name).to_string(),
+    }
+}
+
 /// Text for a comment, which a line break would end.
 pub fn comment(text: &str) -> impl fmt::Display + '_ {
     fmt::from_fn(move |f| {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use bitflags::bitflags;
 
-use crate::Flags;
+use crate::{Flags, Type};
 
 /// Whether denormal numbers are flushed to zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +59,13 @@ impl OpenClArgument {
     }
 }
 
+/// When the runtime starts a kernel of its own accord.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifecycle {
+    Init,
+    Fini,
+}
+
 /// Each field is named after its attribute; `None` means that it was not given.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes {
@@ -69,6 +76,15 @@ pub struct Attributes {
     pub flat_work_group_size: Option<RangeInclusive<u32>>,
     /// From the function's `!reqd_work_group_size`.
     pub reqd_work_group_size: Option<[u32; 3]>,
+    /// From `!work_group_size_hint`.
+    pub work_group_size_hint: Option<[u32; 3]>,
+    /// From `!vec_type_hint`: the type, and whether it is signed.
+    pub vec_type_hint: Option<(Type, bool)>,
+    /// `u32::MAX` where there is no bound.
+    pub max_num_workgroups: Option<[u32; 3]>,
+    pub lifecycle: Option<Lifecycle>,
+    /// Empty if not given.
+    pub section: String,
     pub uniform_work_group_size: bool,
     /// The upper end is `u32::MAX` if only the lower one is given.
     pub waves_per_eu: Option<RangeInclusive<u32>>,
@@ -115,6 +131,8 @@ impl Attributes {
             "no-nans-fp-math" => fast_math(Flags::NNAN),
             "no-infs-fp-math" => fast_math(Flags::NINF),
             "no-signed-zeros-fp-math" => fast_math(Flags::NSZ),
+            "device-init" => self.lifecycle = Some(Lifecycle::Init),
+            "device-fini" => self.lifecycle = Some(Lifecycle::Fini),
             "InitialPSInputAddr" => self.initial_ps_input_addr = integer(value)?,
             _ => match key.strip_prefix("amdgpu-") {
                 Some(key) => self.set_amdgpu(key, value)?,
@@ -128,6 +146,12 @@ impl Attributes {
         match key {
             "flat-work-group-size" => self.flat_work_group_size = Some(range(value)?),
             "waves-per-eu" => self.waves_per_eu = Some(range(value)?),
+            "max-num-workgroups" => {
+                let bounds: Vec<u32> = value.split(',').map(integer).collect::<Option<_>>()?;
+                self.max_num_workgroups = Some(bounds.try_into().ok()?);
+            }
+            // Any other size asks for registers to be allocated as the wave runs.
+            "dynamic-vgpr-block-size" => (integer(value)? == 0).then_some(())?,
             "num-sgpr" => self.num_sgpr = Some(integer(value)?),
             "num-vgpr" => self.num_vgpr = Some(integer(value)?),
             "ieee" => self.ieee = Some(value == "true"),

@@ -205,6 +205,14 @@ impl Function {
             Resolved::Op(op) | Resolved::Constrained(op) => op,
             Resolved::Hint if ty == Type::VOID => return Ok(None),
             Resolved::Hint => return Err(Diagnostic::new(location, "this intrinsic returns void")),
+            Resolved::Synonym(synonym) => {
+                let unsuited =
+                    || Diagnostic::new(location, "these operands do not suit the intrinsic");
+                return self
+                    .add_synonym(types, synonym, ty, operands, location)
+                    .map(Some)
+                    .ok_or_else(unsuited);
+            }
             Resolved::Atomic(op) => {
                 return self.add_legacy_atomic(types, op, ty, operands, location).map(Some);
             }

@@ -25,6 +25,9 @@ impl Global {
             visibility: Visibility::Default,
             data: Vec::new(),
             relocations: Vec::new(),
+            section: String::new(),
+            fixed_address: None,
+            is_alias: false,
         }
     }
 

@@ -14,6 +14,7 @@ mod function;
 mod initialiser;
 mod inst;
 pub mod intrinsic;
+mod linking;
 #[cfg(feature = "llvm")]
 #[allow(unsafe_code)]
 pub mod llvm;
@@ -21,7 +22,7 @@ mod module;
 mod read;
 mod types;
 
-pub use attributes::{Attributes, Denormals, OpenClArgument, Unused};
+pub use attributes::{Attributes, Denormals, Lifecycle, OpenClArgument, Unused};
 pub use check::Checker;
 pub use cranelift_entity::EntityRef;
 pub use diagnostic::{Diagnostic, Location};
@@ -32,7 +33,8 @@ pub use inst::{
 };
 pub use intrinsic::{Buffer, Effects, Image, Intrinsic};
 pub use module::{
-    AsmId, FunctionId, Global, GlobalId, InlineAsm, Linkage, Module, Relocation, Symbol, Visibility,
+    AsmId, FunctionId, Global, GlobalId, InlineAsm, Linkage, Module, Notes, PalMetadata,
+    Relocation, Symbol, Visibility,
 };
 pub use read::{Reader, is_bitcode, parse};
 pub use types::{AddressSpace, Field, Type, TypeKind, Types};

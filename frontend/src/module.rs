@@ -78,6 +78,37 @@ pub struct Global {
     /// The first bytes of the initial value. The rest, up to `size`, are zero.
     pub data: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    /// Empty if not given.
+    pub section: String,
+    /// From `!absolute_symbol`: where in LDS an earlier tool has put it.
+    pub fixed_address: Option<u32>,
+    /// Another name for the symbol of its one relocation. Nothing refers to an alias.
+    pub is_alias: bool,
+}
+
+/// What a PAL driver already knows of its pipeline, to which the compiler adds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PalMetadata {
+    MessagePack(Vec<u8>),
+    /// Keys and values in turn.
+    Legacy(Vec<u32>),
+}
+
+/// The text that a module's metadata holds.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    pub pal: Option<(PalMetadata, Location)>,
+    /// From `!llvm.printf.fmts`.
+    pub printf_formats: Vec<String>,
+    /// The metadata operands of intrinsics, which are given an index here instead.
+    pub names: Vec<String>,
+}
+
+impl Notes {
+    /// Empty if there is none.
+    pub fn name(&self, index: u64) -> &str {
+        self.names.get(index as usize).map_or("", String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,6 +132,7 @@ pub struct Module {
     pub code_object_version: Option<u32>,
     /// From `!opencl.ocl.version`: major and minor.
     pub opencl_version: Option<[u32; 2]>,
+    pub notes: Notes,
 }
 
 impl Module {

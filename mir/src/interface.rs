@@ -126,6 +126,8 @@ pub struct Interface {
     pub lds_bytes: u32,
     /// LDS that the driver allocates for the function's external variables.
     pub external_lds_bytes: u32,
+    /// Whether the function traps, because it names an LDS variable that only a kernel can place.
+    pub lacks_lds: bool,
     pub max_workgroup_size: u32,
     /// Whether a flat access may reach private memory, which needs `FLAT_SCRATCH` set.
     pub flat_reaches_private: bool,

@@ -278,21 +278,21 @@ impl Object {
         self.symbols.iter().find(|symbol| symbol.name == name)
     }
 
-    pub(crate) fn section_at(&self, address: u64) -> Option<&Section> {
-        let holds = |section: &&Section| {
-            address.wrapping_sub(section.address) <= section.bytes.len() as u64
-        };
-        self.sections.iter().filter(holds).max_by_key(|section| (section.address, section.is_code))
+    /// The sections that an address lies in or at the end of, with the last one first.
+    fn sections_at(&self, address: u64) -> impl Iterator<Item = &Section> {
+        let mut sections: Vec<_> = self.sections.iter()
+            .filter(|section| address.wrapping_sub(section.address) <= section.bytes.len() as u64)
+            .collect();
+        sections.sort_by_key(|section| (section.address, section.is_code));
+        sections.into_iter().rev()
     }
 
     pub(crate) fn code_at(&self, address: u64) -> Option<&Section> {
-        self.sections.iter().find(|section| {
-            section.is_code && address.wrapping_sub(section.address) <= section.bytes.len() as u64
-        })
+        self.sections_at(address).find(|section| section.is_code)
     }
 
     pub(crate) fn bytes_at(&self, address: u64, count: usize) -> Option<&[u8]> {
-        let section = self.section_at(address)?;
+        let section = self.sections_at(address).next()?;
         section.bytes[(address - section.address) as usize..].get(..count)
     }
 

@@ -88,6 +88,7 @@ impl<'a> Assembler<'a> {
             ".amdhsa_kernel" => self.kernel(cursor),
             ".amdgpu_metadata" => self.metadata(".end_amdgpu_metadata", &start),
             ".amdgpu_pal_metadata" => self.metadata(".end_amdgpu_pal_metadata", &start),
+            ".amd_amdgpu_pal_metadata" => self.pal_pairs(cursor),
             // These only inform other tools.
             ".file" | ".ident" | ".addrsig" | ".addrsig_sym" => {
                 cursor.take_rest();

@@ -4,11 +4,9 @@ use rgcn_isa::{Cursor, SyntaxError};
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
 use super::{Assembler, Parsed};
-use crate::document::Node;
+use crate::document::{MAX_DEPTH, Metadata, Node};
 
-const MAX_DEPTH: usize = 64;
-
-impl Assembler<'_> {
+impl<'a> Assembler<'a> {
     pub(super) fn metadata(&mut self, end: &str, at: &Cursor) -> Parsed {
         let mut lines = Vec::new();
         loop {
@@ -21,7 +19,7 @@ impl Assembler<'_> {
         let yaml: String = lines.iter().flat_map(|line| [line.text, "\n"]).collect();
         self.list("", &[&yaml, "\t", end].concat());
         match read(&yaml) {
-            Ok(document) => self.table.object.add_metadata(&document.to_message_pack()),
+            Ok(document) => self.table.object.add_metadata(&Metadata::Document(document)),
             Err(SyntaxError { span, message }) => {
                 let before = &yaml[..span.start];
                 let column = before.rsplit('\n').next().unwrap_or_default().len();
@@ -31,6 +29,19 @@ impl Assembler<'_> {
                 self.done.errors.push(line.locate(SyntaxError::new(column..column, message)));
             }
         }
+        Ok(())
+    }
+
+    /// `.amd_amdgpu_pal_metadata KEY, VALUE, ...`
+    pub(super) fn pal_pairs(&mut self, cursor: &mut Cursor<'a>) -> Parsed {
+        let (at, mut words) = (*cursor, Vec::new());
+        while words.is_empty() || cursor.eat(",") {
+            words.push(cursor.number_in(0..=u32::MAX.into(), &mut self.table)? as u32);
+        }
+        if words.len() % 2 != 0 {
+            return Err(at.error("expected a value for each key"));
+        }
+        self.table.object.add_metadata(&Metadata::Pairs(words));
         Ok(())
     }
 }
@@ -47,6 +58,9 @@ fn scalar(text: &str, is_plain: bool) -> Node {
     match (text, number) {
         (_, Ok(number)) if is_plain || digits != text => Node::Number(number),
         ("true" | "false", _) if is_plain => Node::Bool(text == "true"),
+        ("~", _) if is_plain => Node::Nil,
+        _ if is_plain && let Ok(number) = text.parse() => Node::Negative(number),
+        _ if is_plain && let Ok(number) = text.parse() => Node::Float(number),
         _ => text.to_owned().into(),
     }
 }

@@ -12,6 +12,7 @@ pub use rgcn_frontend::Visibility;
 use rgcn_isa::{Os, Target, Traits};
 
 use crate::descriptor::Descriptor;
+use crate::document::Metadata;
 use crate::{CODE_END, end_padding_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -283,15 +284,27 @@ impl Object {
         self.sections[config].data.extend(words.flat_map(u32::to_le_bytes));
     }
 
-    /// Adds the note that holds the MessagePack of HSA or PAL.
-    pub fn add_metadata(&mut self, document: &[u8]) {
-        const OWNER: &[u8] = b"AMDGPU\0";
+    /// Adds the note of HSA or PAL.
+    pub fn add_metadata(&mut self, metadata: &Metadata) {
+        const NT_AMD_PAL_METADATA: u32 = 12;
         const NT_AMDGPU_METADATA: u32 = 32;
+        match metadata {
+            Metadata::Document(document) => {
+                self.add_note(b"AMDGPU\0", NT_AMDGPU_METADATA, &document.to_message_pack())
+            }
+            Metadata::Pairs(words) => {
+                let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+                self.add_note(b"AMD\0", NT_AMD_PAL_METADATA, &bytes);
+            }
+        }
+    }
+
+    fn add_note(&mut self, owner: &[u8], kind: u32, contents: &[u8]) {
         let index = self.section(".note", SectionKind::Note);
         let note = &mut self.sections[index];
-        let header = [OWNER.len() as u32, document.len() as u32, NT_AMDGPU_METADATA];
+        let header = [owner.len() as u32, contents.len() as u32, kind];
         note.data.extend(header.into_iter().flat_map(u32::to_le_bytes));
-        for part in [OWNER, document] {
+        for part in [owner, contents] {
             note.data.extend_from_slice(part);
             note.align_with(4, 0);
         }

@@ -4,6 +4,7 @@
 mod buffer;
 mod image;
 mod signature;
+mod synonym;
 mod table;
 
 use bitflags::bitflags;
@@ -11,9 +12,10 @@ use bitflags::bitflags;
 pub use buffer::{Buffer, BufferOp, BufferOperands};
 pub use image::{Dim, Image, ImageOp, ImageOperands, Modifiers};
 pub use signature::{Kind, Signature};
+pub use synonym::Synonym;
 pub use table::Intrinsic;
 
-use crate::{AtomicOp, BinaryOp, Op};
+use crate::{AtomicOp, BinaryOp, CastOp, Op};
 
 bitflags! {
     /// What an operation does besides computing its result from its operands.
@@ -47,6 +49,14 @@ pub enum Resolved {
     Atomic(AtomicOp),
     /// A constrained float operation, which is the plain one while nothing changes the mode.
     Constrained(Op),
+    Synonym(Synonym),
+}
+
+impl Resolved {
+    /// Whether its metadata operands are kept, as places in `Notes::names`.
+    pub(crate) fn takes_names(self) -> bool {
+        matches!(self, Self::Op(Op::Intrinsic(Intrinsic::FpTruncRound | Intrinsic::ReadRegister)))
+    }
 }
 
 /// Looks up a name such as `llvm.fma.f32`.
@@ -81,24 +91,44 @@ pub fn resolve(name: &str) -> Option<Resolved> {
     }
 }
 
+fn resolve_constrained(stem: &str) -> Option<Op> {
+    Some(match stem {
+        "fadd" => Op::Binary(BinaryOp::FAdd),
+        "fsub" => Op::Binary(BinaryOp::FSub),
+        "fmul" => Op::Binary(BinaryOp::FMul),
+        "fdiv" => Op::Binary(BinaryOp::FDiv),
+        "frem" => Op::Binary(BinaryOp::FRem),
+        "fpext" => Op::Cast(CastOp::FpExt),
+        "fptrunc" => Op::Cast(CastOp::FpTrunc),
+        "fptosi" => Op::Cast(CastOp::FpToSi),
+        "fptoui" => Op::Cast(CastOp::FpToUi),
+        "sitofp" => Op::Cast(CastOp::SiToFp),
+        "uitofp" => Op::Cast(CastOp::UiToFp),
+        _ => Op::Intrinsic(Intrinsic::from_name(stem)?),
+    })
+}
+
 fn resolve_other(stem: &str) -> Option<Resolved> {
+    if let Some(plain) = stem.strip_prefix("experimental.constrained.") {
+        return resolve_constrained(plain).map(Resolved::Constrained);
+    }
+    if let Some(synonym) = Synonym::from_name(stem) {
+        return Some(Resolved::Synonym(synonym));
+    }
     Some(match stem {
         "assume" | "donothing" | "sideeffect" | "experimental.noalias.scope.decl" => Resolved::Hint,
         "lifetime.start" | "lifetime.end" | "prefetch" | "fake.use" => Resolved::Hint,
         "dbg.value" | "dbg.declare" | "dbg.label" | "dbg.assign" | "dbg.addr" => Resolved::Hint,
+        "invariant.end" | "var.annotation" | "pseudoprobe" | "reloc.none" => Resolved::Hint,
+        "amdgcn.s.prefetch.data" | "amdgcn.s.buffer.prefetch.data" => Resolved::Hint,
+        "amdgcn.addrspacecast.nonnull" => Resolved::Op(Op::Cast(CastOp::AddrSpaceCast)),
+        "read_volatile_register" => Resolved::Op(Op::Intrinsic(Intrinsic::ReadRegister)),
         "amdgcn.wwm" => Resolved::Op(Op::Intrinsic(Intrinsic::StrictWwm)),
         "amdgcn.ldexp" => Resolved::Op(Op::Intrinsic(Intrinsic::Ldexp)),
         "amdgcn.atomic.inc" => Resolved::Atomic(AtomicOp::Inc),
         "amdgcn.atomic.dec" => Resolved::Atomic(AtomicOp::Dec),
         "amdgcn.atomic.cond.sub.u32" => Resolved::Atomic(AtomicOp::CondSub),
         "amdgcn.global.atomic.csub" => Resolved::Atomic(AtomicOp::SubSat),
-        "experimental.constrained.fadd" => Resolved::Constrained(Op::Binary(BinaryOp::FAdd)),
-        "experimental.constrained.fsub" => Resolved::Constrained(Op::Binary(BinaryOp::FSub)),
-        "experimental.constrained.fmul" => Resolved::Constrained(Op::Binary(BinaryOp::FMul)),
-        "experimental.constrained.fdiv" => Resolved::Constrained(Op::Binary(BinaryOp::FDiv)),
-        "experimental.constrained.fma" => Resolved::Constrained(Op::Intrinsic(Intrinsic::Fma)),
-        "experimental.constrained.sqrt" => Resolved::Constrained(Op::Intrinsic(Intrinsic::Sqrt)),
-        "experimental.constrained.ldexp" => Resolved::Constrained(Op::Intrinsic(Intrinsic::Ldexp)),
         _ => {
             let prefixes = ["amdgcn.ds.", "amdgcn.global.atomic.", "amdgcn.flat.atomic."];
             match prefixes.iter().find_map(|prefix| stem.strip_prefix(prefix))? {

@@ -129,6 +129,9 @@ intrinsics! {
     ConvertFromFp16 = "convert.from.fp16", PURE, (I16) -> ScalarFloat;
     ConvertToFp16 = "convert.to.fp16", PURE, (ScalarFloat) -> I16;
 
+    // The second operand is the rounding mode's place in `Notes::names`.
+    FpTruncRound = "fptrunc.round", PURE, (Float, Imm) -> Float;
+
     // Integers.
     Abs = "abs", PURE, (Same, Imm) -> Int;
     SMin = "smin", PURE, (Same, Same) -> Int;
@@ -194,6 +197,9 @@ intrinsics! {
     ReadSteadyCounter = "readsteadycounter", EFFECT, () -> I64;
     SMemTime = "amdgcn.s.memtime", EFFECT, () -> I64;
     SMemRealTime = "amdgcn.s.memrealtime", EFFECT, () -> I64;
+
+    // The wave's registers. The operand of `read_register` is a place in `Notes::names`.
+    ReadRegister = "read_register", EFFECT, (Imm) -> I32OrI64;
 
     // What a wave is given when it starts.
     WorkitemIdX = "amdgcn.workitem.id.x", PURE, () -> I32;

@@ -34,7 +34,7 @@ impl Walker {
             {
                 self.scalar(source, ty)
             }
-            LLVMGlobalVariableValueKind | LLVMFunctionValueKind
+            LLVMGlobalVariableValueKind | LLVMFunctionValueKind | LLVMGlobalAliasValueKind
                 if self.symbols.contains_key(&source) =>
             {
                 self.function.add_address(self.symbols[&source], ty, 0)

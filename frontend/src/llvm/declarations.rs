@@ -8,8 +8,8 @@ use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage
 
 use super::{Result, Site, Walker, chain, name, text, unsupported};
 use crate::{
-    AddressSpace, Block, CallConv, Diagnostic, Global, Linkage, Location, Op, Param, ParamFlags,
-    Type, Visibility,
+    AddressSpace, Block, CallConv, Diagnostic, Global, Linkage, Location, Param, ParamFlags, Type,
+    Visibility,
 };
 
 const PARAM_FLAGS: [(&str, ParamFlags); 11] = [
@@ -65,6 +65,14 @@ fn visibility(symbol: LLVMValueRef) -> Visibility {
     }
 }
 
+fn section(symbol: LLVMValueRef) -> String {
+    let name = unsafe { LLVMGetSection(symbol) };
+    if name.is_null() {
+        return String::new();
+    }
+    unsafe { std::ffi::CStr::from_ptr(name) }.to_string_lossy().into_owned()
+}
+
 fn call_conv(function: LLVMValueRef) -> Result<CallConv> {
     Ok(match unsafe { LLVMGetFunctionCallConv(function) } {
         0 | 8 | 9 | 75 => CallConv::C,
@@ -94,6 +102,9 @@ impl Walker {
     pub(super) fn global(&mut self, source: LLVMValueRef) -> Result<()> {
         let (ty, initial) =
             unsafe { (self.ty(LLVMGlobalGetValueType(source))?, LLVMGetInitializer(source)) };
+        if unsafe { LLVMIsThreadLocal(source) } != 0 {
+            return unsupported("a thread-local variable");
+        }
         let space = AddressSpace(unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(source)) });
         let mut global = Global {
             name: name(source).into_owned(),
@@ -101,6 +112,8 @@ impl Walker {
                 LLVMIsGlobalConstant(source) != 0 && LLVMIsExternallyInitialized(source) == 0
             },
             is_external: initial.is_null(),
+            section: section(source),
+            fixed_address: self.fixed_address(source),
             linkage: linkage(source),
             visibility: visibility(source),
             ..Global::new(&self.module.types, space, ty)
@@ -111,13 +124,30 @@ impl Walker {
         if global.name.is_empty() {
             global.name = self.module.globals.len().to_string();
         }
-        if !initial.is_null() && !global.name.starts_with("llvm.") {
+        if !initial.is_null() {
             let value = self.value(initial)?;
-            global.is_initialised = !matches!(self.function[value].op, Op::Undef | Op::Poison);
-            let stored = global.store(&self.module.types, &self.function, value, 0);
+            let stored = global.initialise(&self.module.types, &self.function, value);
             stored.map_err(|message| Diagnostic::new(Location::NONE, message))?;
         }
+        if unsafe { LLVMGetLinkage(source) } == LLVMLinkage::LLVMAvailableExternallyLinkage {
+            global.forget_copy();
+        }
         self.module.globals.push(global);
+        Ok(())
+    }
+
+    /// `source` is among the symbols already, as what it names.
+    pub(super) fn alias(&mut self, source: LLVMValueRef) -> Result<()> {
+        let mut alias = Global {
+            name: name(source).into_owned(),
+            linkage: linkage(source),
+            visibility: visibility(source),
+            ..Global::new(&self.module.types, AddressSpace::FLAT, Type::I8)
+        };
+        let value = self.value(source)?;
+        let named = alias.alias(&self.function, value);
+        named.map_err(|message| Diagnostic::new(Location::NONE, message))?;
+        self.module.globals.push(alias);
         Ok(())
     }
 
@@ -143,6 +173,7 @@ impl Walker {
             };
             self.values.insert(argument, self.function.add_param(param));
         }
+        self.function.attributes.section = section(source);
         self.function_attributes(source)?;
         self.function_metadata(source);
         self.body(source)?;

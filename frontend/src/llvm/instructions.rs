@@ -338,6 +338,8 @@ impl Walker {
             let ty = self.type_of(argument)?;
             if self.module.types.kind(ty) != TypeKind::Opaque {
                 operands.push(self.value(argument)?);
+            } else if resolved.takes_names() {
+                operands.push(self.name_operand(argument));
             }
         }
         let is_copy = matches!(resolved, Resolved::Op(Op::Intrinsic(intrinsic)) if intrinsic.is_copy_or_fill());

@@ -8,9 +8,9 @@ use llvm_sys::prelude::*;
 
 use super::declarations::AttributeKinds;
 use super::{Walker, bytes, text};
-use crate::{AddressSpace, Flags, OpenClArgument, Value};
+use crate::{AddressSpace, Flags, Location, OpenClArgument, PalMetadata, Type, Value};
 
-const ATTACHMENTS: [&str; 16] = [
+const ATTACHMENTS: [&str; 19] = [
     "invariant.load",
     "amdgpu.uniform",
     "amdgpu.noclobber",
@@ -22,6 +22,9 @@ const ATTACHMENTS: [&str; 16] = [
     "range",
     "noalias.addrspace",
     "reqd_work_group_size",
+    "work_group_size_hint",
+    "vec_type_hint",
+    "absolute_symbol",
     "kernel_arg_name",
     "kernel_arg_type",
     "kernel_arg_base_type",
@@ -84,6 +87,15 @@ fn integer(element: LLVMValueRef) -> Option<u64> {
     }
 }
 
+/// Empty for anything but a string.
+fn string<'a>(element: LLVMValueRef) -> &'a [u8] {
+    if element.is_null() {
+        return &[];
+    }
+    let mut length = 0;
+    bytes(unsafe { LLVMGetMDString(element, &mut length) }, length as usize)
+}
+
 fn numbers<const N: usize>(node: LLVMValueRef) -> Option<[u32; N]> {
     let numbers =
         elements(node).into_iter().take(N).map(|element| integer(element)?.try_into().ok());
@@ -140,11 +152,36 @@ impl Walker {
         }
     }
 
+    /// The place in `Notes::names` of a string, or of the one that a node holds.
+    pub(super) fn name_operand(&mut self, operand: LLVMValueRef) -> Value {
+        let name = string(elements(operand).first().copied().unwrap_or(operand));
+        let names = &mut self.module.notes.names;
+        names.push(String::from_utf8_lossy(name).into_owned());
+        self.function.add_constant(Type::I32, names.len() as u64 - 1)
+    }
+
+    pub(super) fn fixed_address(&self, global: LLVMValueRef) -> Option<u32> {
+        let attachments = self.attachments(global, LLVMGlobalCopyAllMetadata);
+        let &(_, node) = attachments.iter().find(|known| known.0 == "absolute_symbol")?;
+        let only = first_range(&elements(node)).filter(|range| range.end - range.start == 1)?;
+        only.start.try_into().ok()
+    }
+
+    fn vector_type_hint(&mut self, node: LLVMValueRef) -> Option<(Type, bool)> {
+        let [model, signed] = elements(node)[..] else { return None };
+        let ty = self.type_of(Some(model).filter(|model| !model.is_null())?).ok()?;
+        Some((ty, integer(signed)? != 0))
+    }
+
     pub(super) fn function_metadata(&mut self, source: LLVMValueRef) {
         for (name, node) in self.attachments(source, LLVMGlobalCopyAllMetadata) {
             let attributes = &mut self.function.attributes;
             if name == "reqd_work_group_size" {
                 attributes.reqd_work_group_size = numbers(node);
+            } else if name == "work_group_size_hint" {
+                attributes.work_group_size_hint = numbers(node);
+            } else if name == "vec_type_hint" {
+                self.function.attributes.vec_type_hint = self.vector_type_hint(node);
             } else if let Some(field) = OpenClArgument::field(name.as_bytes()) {
                 attributes
                     .opencl_arguments
@@ -170,16 +207,26 @@ impl Walker {
         };
         self.module.opencl_version =
             named(c"opencl.ocl.version").first().and_then(|&node| numbers(node));
+        let text_of = |&node: &LLVMValueRef| elements(node).first().map(|&first| string(first));
+        let formats = named(c"llvm.printf.fmts");
+        self.module.notes.printf_formats = formats
+            .iter()
+            .filter_map(text_of)
+            .map(|format| String::from_utf8_lossy(format).into_owned())
+            .collect();
+        let document = named(c"amdgpu.pal.metadata.msgpack").first().and_then(text_of);
+        let registers = named(c"amdgpu.pal.metadata").first().map(|&node| {
+            elements(node).into_iter().filter_map(integer).map(|word| word as u32).collect()
+        });
+        let pal = document.map(|bytes| PalMetadata::MessagePack(bytes.to_vec()));
+        self.module.notes.pal =
+            pal.or(registers.map(PalMetadata::Legacy)).map(|pal| (pal, Location::NONE));
         for flag in named(c"llvm.module.flags") {
             if let [_, key, value] = elements(flag)[..]
-                && !key.is_null()
+                && let b"amdhsa_code_object_version" | b"amdgpu_code_object_version" = string(key)
             {
-                let mut length = 0;
-                let key = bytes(unsafe { LLVMGetMDString(key, &mut length) }, length as usize);
-                if key == b"amdhsa_code_object_version" {
-                    self.module.code_object_version =
-                        integer(value).map(|version| (version / 100) as u32);
-                }
+                self.module.code_object_version =
+                    integer(value).map(|version| (version / 100) as u32);
             }
         }
     }

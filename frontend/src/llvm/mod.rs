@@ -20,8 +20,8 @@ use rustc_hash::FxHashMap;
 
 use crate::intrinsic::Resolved;
 use crate::{
-    Block, Checker, Diagnostic, Function, FunctionId, GlobalId, Location, Module, Symbol, Type,
-    Value,
+    Block, Checker, Diagnostic, Function, FunctionId, Global, GlobalId, Location, Module, Symbol,
+    Type, Value,
 };
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -50,15 +50,35 @@ pub unsafe fn convert(source: LLVMModuleRef) -> Result<Module> {
             .map(|(index, &function)| (function, Symbol::Function(FunctionId::new(index)))),
     );
 
+    let aliases: Vec<_> =
+        unsafe { chain(LLVMGetFirstGlobalAlias(source), LLVMGetNextGlobalAlias).collect() };
+    for &alias in &aliases {
+        let next = |&value: &LLVMValueRef| unsafe {
+            (!LLVMIsAGlobalAlias(value).is_null()).then(|| LLVMAliasGetAliasee(value))
+        };
+        let mut named = std::iter::successors(Some(alias), next).take(aliases.len() + 1);
+        let symbol = named.find_map(|value| walker.symbols.get(&value).copied());
+        let partial =
+            || within(&name(alias), &Diagnostic::new(Location::NONE, Global::PARTIAL_ALIAS));
+        walker.symbols.insert(alias, symbol.ok_or_else(partial)?);
+    }
+    if !text(|length| unsafe { LLVMGetModuleInlineAsm(source, length) }).trim().is_empty() {
+        return unsupported("module-level assembly");
+    }
+
     walker.module.triple =
         unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(source)) }.to_string_lossy().into_owned();
     walker.module_metadata(source);
     for global in globals {
         walker.global(global).map_err(|error| within(&name(global), &error))?;
     }
+    for alias in aliases {
+        walker.alias(alias)?;
+    }
     for function in functions {
         walker.function(function).map_err(|error| within(&name(function), &error))?;
     }
+    walker.module.link()?;
     let (module, mut checker) = (walker.module, Checker::default());
     for function in module.definitions().map(|id| &module[id]) {
         checker

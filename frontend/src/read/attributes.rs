@@ -180,7 +180,9 @@ impl Parser<'_> {
         let (key, value) = (self.text.decode(key), self.text.decode(value));
         let function = self.module.functions.get_mut(owner.index()).unwrap_or(&mut self.function);
         let is_valid = function.attributes.set(&key, &value);
-        is_valid.ok_or_else(|| start.error(format!("\"{value}\" is not a value for \"{key}\"")))
+        is_valid.ok_or_else(|| {
+            start.error(format!("\"{value}\" is not a supported value for \"{key}\""))
+        })
     }
 
     /// Reads what follows a parameter list. Without an `owner`, it is only skipped.

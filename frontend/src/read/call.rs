@@ -33,7 +33,7 @@ impl Parser<'_> {
             self.text.skip_brackets()?;
         } else {
             self.text.expect(b'(')?;
-            self.list(b')', |parser| parser.argument(first, &mut alignments))?;
+            self.list(b')', |parser| parser.argument(callee, first, &mut alignments))?;
         }
         if self.text.peek() != b'%' {
             self.call_attributes()?;
@@ -87,10 +87,18 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn argument(&mut self, first: usize, alignments: &mut [u64; 2]) -> Result<()> {
+    fn argument(
+        &mut self,
+        callee: Resolved,
+        first: usize,
+        alignments: &mut [u64; 2],
+    ) -> Result<()> {
         let ty = self.ty()?;
         if !matches!(self.text.peek(), b'%' | b'0'..=b'9' | b'-') {
             if self.module.types.kind(ty) == TypeKind::Opaque {
+                if callee.takes_names() {
+                    return self.name_operand().map(|name| self.tables.stack.push(name));
+                }
                 // Metadata tells a constrained operation what mode to expect.
                 return self.skip_metadata();
             }

@@ -8,7 +8,7 @@ use super::keywords::Keywords;
 use super::locals::Local;
 use super::{Parser, Result};
 use crate::{
-    AddressSpace, Diagnostic, FunctionId, Global, GlobalId, Linkage, Op, Param, Symbol, Type,
+    AddressSpace, Diagnostic, FunctionId, Global, GlobalId, Linkage, Param, Symbol, Type,
     Visibility,
 };
 
@@ -17,6 +17,8 @@ enum Prefix {
     Linkage(Linkage),
     /// A linkage that also says that there is no definition.
     Elsewhere(Linkage),
+    /// A copy of a definition that is elsewhere.
+    Copy,
     Visibility(Visibility),
     Ignored,
 }
@@ -32,7 +34,7 @@ static PREFIXES: Keywords<Prefix> = Keywords::new(&[
     ("common", Prefix::Linkage(Linkage::Weak)),
     ("linkonce", Prefix::Linkage(Linkage::LinkOnce)),
     ("linkonce_odr", Prefix::Linkage(Linkage::LinkOnce)),
-    ("available_externally", Prefix::Linkage(Linkage::LinkOnce)),
+    ("available_externally", Prefix::Copy),
     ("default", Prefix::Visibility(Visibility::Default)),
     ("hidden", Prefix::Visibility(Visibility::Hidden)),
     ("protected", Prefix::Visibility(Visibility::Protected)),
@@ -49,6 +51,7 @@ struct Prefixes {
     linkage: Linkage,
     visibility: Visibility,
     is_external: bool,
+    is_copy: bool,
 }
 
 impl Parser<'_> {
@@ -58,6 +61,7 @@ impl Parser<'_> {
             match prefix {
                 Prefix::Linkage(linkage) => all.linkage = linkage,
                 Prefix::Elsewhere(linkage) => (all.linkage, all.is_external) = (linkage, true),
+                Prefix::Copy => (all.linkage, all.is_copy) = (Linkage::LinkOnce, true),
                 Prefix::Visibility(visibility) => all.visibility = visibility,
                 Prefix::Ignored => {}
             }
@@ -153,6 +157,8 @@ impl Parser<'_> {
             self.function_attributes(owner)?;
             if self.text.eat_word("align") {
                 self.function.align = Some(self.text.alignment()?);
+            } else if self.text.eat_word("section") {
+                self.function.attributes.section = self.text.string()?.into_owned();
             } else if !self.placement()? {
                 return Ok(());
             }
@@ -161,7 +167,7 @@ impl Parser<'_> {
 
     /// Skips a word about where a linker should put something, if one comes next.
     fn placement(&mut self) -> Result<bool> {
-        if ["section", "partition", "code_model"].iter().any(|word| self.text.eat_word(word)) {
+        if ["partition", "code_model"].iter().any(|word| self.text.eat_word(word)) {
             self.text.quoted()?;
         } else if self.text.eat_word("comdat") || self.text.eat_word("addrspace") {
             if self.text.peek() == b'(' {
@@ -178,19 +184,22 @@ impl Parser<'_> {
         let location = self.text.location();
         let symbol = self.symbol()?;
         self.text.expect(b'=')?;
-        let Prefixes { linkage, visibility, is_external } = self.prefixes();
+        let Prefixes { linkage, visibility, is_external, is_copy } = self.prefixes();
         let has_space = self.text.eat_word("addrspace");
         let space = if has_space { self.address_space()? } else { AddressSpace::FLAT };
         let is_set_by_host = self.text.eat_word("externally_initialized");
         let start = self.text;
-        if ["alias", "ifunc", "thread_local"].iter().any(|word| self.text.eat_word(word)) {
-            return Err(start.error("aliases and thread-local variables are not supported"));
+        if self.text.eat_word("ifunc") || self.text.eat_word("thread_local") {
+            return Err(
+                start.error("indirect functions and thread-local variables are not supported")
+            );
         }
+        let is_alias = self.text.eat_word("alias");
         let is_constant = self.text.eat_word("constant");
-        if !is_constant {
+        if !is_constant && !is_alias {
             self.text.expect_word("global")?;
         }
-        let ty = if is_external { self.ty()? } else { self.sized_type()? };
+        let ty = if is_external || is_alias { self.ty()? } else { self.sized_type()? };
         let id = GlobalId::new(self.module.globals.len());
         let mut global = Global {
             name: self.define_symbol(symbol, Symbol::Global(id), location)?,
@@ -201,17 +210,24 @@ impl Parser<'_> {
             visibility,
             ..Global::new(&self.module.types, space, ty)
         };
-        if !is_external {
+        if is_alias {
+            self.aliasee(&mut global)?;
+        } else if !is_external {
             self.initialiser(&mut global)?;
+        }
+        if is_copy {
+            global.forget_copy();
         }
         while self.more() {
             if self.text.eat_word("align") {
                 global.align = self.text.alignment()?;
+            } else if self.text.eat_word("section") {
+                global.section = self.text.string()?.into_owned();
             } else if !self.placement()? {
                 self.text.name()?;
             }
         }
-        self.attachments(None)?;
+        self.global_attachments()?;
         self.function_attributes(None)?;
         self.module.globals.push(global);
         Ok(())
@@ -229,13 +245,18 @@ impl Parser<'_> {
             return (ty == global.ty).then_some(()).ok_or_else(wrong_length);
         }
         let value = self.constant(global.ty)?;
-        global.is_initialised = !matches!(self.function[value].op, Op::Undef | Op::Poison);
-        // `llvm.used` and its kin are notes for a linker, not data.
-        if !global.name.starts_with("llvm.") {
-            let stored = global.store(&self.module.types, &self.function, value, 0);
-            stored.map_err(|message| Diagnostic::new(location, message))?;
-        }
+        let stored = global.initialise(&self.module.types, &self.function, value);
         self.function = std::mem::take(&mut self.function).recycle();
-        Ok(())
+        stored.map_err(|message| Diagnostic::new(location, message))
+    }
+
+    fn aliasee(&mut self, alias: &mut Global) -> Result<()> {
+        self.text.expect(b',')?;
+        let start = self.text;
+        let ty = self.ty().map_err(|_| start.error(Global::PARTIAL_ALIAS))?;
+        let value = self.constant(ty)?;
+        let named = alias.alias(&self.function, value);
+        self.function = std::mem::take(&mut self.function).recycle();
+        named.map_err(|message| start.error(message))
     }
 }

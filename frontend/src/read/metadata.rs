@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::cursor::unescape;
 use super::{Parser, Result};
 use crate::attributes::{OpenClArgument, OpenClField};
-use crate::{AddressSpace, Diagnostic, Flags, Location, Type, TypeKind, Value};
+use crate::{AddressSpace, Diagnostic, Flags, Location, PalMetadata, Type, TypeKind, Value};
 
 /// An attachment whose node has to be read.
 #[derive(Clone, Copy)]
@@ -13,9 +14,18 @@ enum Use {
     Range(Value),
     ExcludedSpaces(Value),
     WorkGroupSize,
+    WorkGroupSizeHint,
+    VectorTypeHint,
     Arguments(OpenClField),
     ModuleFlags,
     OpenClVersion,
+    PalDocument,
+    PalRegisters,
+    PrintfFormats,
+    /// Of the global with this index.
+    AbsoluteAddress(usize),
+    /// The operand of an intrinsic, which goes to this place in `Notes::names`.
+    Name(usize),
 }
 
 #[derive(Default)]
@@ -49,6 +59,9 @@ impl<'a> Parser<'a> {
         match name {
             b"llvm.module.flags" => self.note_use(Use::ModuleFlags),
             b"opencl.ocl.version" => self.note_use(Use::OpenClVersion),
+            b"amdgpu.pal.metadata.msgpack" => self.note_use(Use::PalDocument),
+            b"amdgpu.pal.metadata" => self.note_use(Use::PalRegisters),
+            b"llvm.printf.fmts" => self.note_use(Use::PrintfFormats),
             _ => {}
         }
         self.skip_metadata()
@@ -75,7 +88,7 @@ impl<'a> Parser<'a> {
         self.text.skip_brackets()
     }
 
-    /// Reads each `, !name node` after an instruction or a global.
+    /// Reads each `, !name node` after an instruction.
     pub(super) fn attachments(&mut self, inst: Option<Value>) -> Result<()> {
         while self.text.eat(b',') {
             let name = self.attachment_name()?;
@@ -85,6 +98,35 @@ impl<'a> Parser<'a> {
             self.skip_metadata()?;
         }
         Ok(())
+    }
+
+    /// Reads each `, !name node` after the global that is about to be added.
+    pub(super) fn global_attachments(&mut self) -> Result<()> {
+        while self.text.eat(b',') {
+            if self.attachment_name()? == b"absolute_symbol" {
+                self.note_use(Use::AbsoluteAddress(self.module.globals.len()));
+            }
+            self.skip_metadata()?;
+        }
+        Ok(())
+    }
+
+    /// Reads `!"name"`, or a node that holds it, as a constant: its place in `Notes::names`.
+    pub(super) fn name_operand(&mut self) -> Result<Value> {
+        let index = self.module.notes.names.len();
+        let name = if self.text.rest.starts_with(b"!\"") {
+            self.metadata_string()?
+        } else {
+            self.note_use(Use::Name(index));
+            self.skip_metadata().map(|()| String::new())?
+        };
+        self.module.notes.names.push(name);
+        Ok(self.scalar(Type::I32, index as u64))
+    }
+
+    fn metadata_string(&mut self) -> Result<String> {
+        self.text.expect(b'!')?;
+        Ok(self.text.string()?.into_owned())
     }
 
     fn attach(&mut self, name: &[u8], inst: Value) {
@@ -102,6 +144,10 @@ impl<'a> Parser<'a> {
             let name = self.attachment_name()?;
             if name == b"reqd_work_group_size" {
                 self.note_use(Use::WorkGroupSize);
+            } else if name == b"work_group_size_hint" {
+                self.note_use(Use::WorkGroupSizeHint);
+            } else if name == b"vec_type_hint" {
+                self.note_use(Use::VectorTypeHint);
             } else if let Some(field) = OpenClArgument::field(name) {
                 self.note_use(Use::Arguments(field));
             }
@@ -180,11 +226,60 @@ impl<'a> Parser<'a> {
                 let size = self.numbers()?;
                 self.module.functions[function].attributes.reqd_work_group_size = Some(size);
             }
+            Use::WorkGroupSizeHint => {
+                let size = self.numbers()?;
+                self.module.functions[function].attributes.work_group_size_hint = Some(size);
+            }
+            Use::VectorTypeHint => {
+                let ty = self.ty()?;
+                self.constant(ty)?;
+                self.text.expect(b',')?;
+                let [signed] = self.numbers()?;
+                self.module.functions[function].attributes.vec_type_hint = Some((ty, signed != 0));
+            }
+            Use::AbsoluteAddress(global) => {
+                let only = self.range()?.filter(|range| range.end - range.start == 1);
+                self.module.globals[global].fixed_address =
+                    only.and_then(|range| range.start.try_into().ok());
+            }
+            Use::Name(index) => self.module.notes.names[index] = self.metadata_string()?,
             Use::Arguments(field) => self.opencl_arguments(function, field)?,
             Use::ModuleFlags => self.list(b'}', |parser| parser.in_node(Self::module_flag))?,
-            Use::OpenClVersion if self.text.peek() == b'}' => {}
+            Use::PrintfFormats => self.list(b'}', |parser| parser.in_node(Self::printf_format))?,
+            Use::OpenClVersion | Use::PalDocument | Use::PalRegisters
+                if self.text.peek() == b'}' => {}
+            Use::PalDocument => self.in_node(Self::pal_document)?,
+            Use::PalRegisters => self.in_node(Self::pal_registers)?,
             Use::OpenClVersion => self.module.opencl_version = Some(self.in_node(Self::numbers)?),
         }
+        Ok(())
+    }
+
+    fn printf_format(&mut self) -> Result<()> {
+        if self.text.peek() != b'}' {
+            let format = self.metadata_string()?;
+            self.module.notes.printf_formats.push(format);
+        }
+        Ok(())
+    }
+
+    fn pal_document(&mut self) -> Result<()> {
+        let location = self.text.location();
+        self.text.expect(b'!')?;
+        let span = self.text.quoted()?;
+        let document = PalMetadata::MessagePack(unescape(self.text.bytes(span)));
+        self.module.notes.pal = Some((document, location));
+        Ok(())
+    }
+
+    /// The newer form wins if a module has both.
+    fn pal_registers(&mut self) -> Result<()> {
+        let (location, mut words) = (self.text.location(), Vec::new());
+        self.list(b'}', |parser| {
+            parser.ty()?;
+            parser.text.integer().map(|word| words.push(word as u32))
+        })?;
+        self.module.notes.pal.get_or_insert((PalMetadata::Legacy(words), location));
         Ok(())
     }
 

@@ -23,7 +23,9 @@ use cranelift_entity::EntityRef;
 use self::cursor::{Cursor, Span};
 use self::names::Names;
 use crate::intrinsic::Resolved;
-use crate::{Checker, Diagnostic, Function, FunctionId, Location, Module, Op, Symbol, Value};
+use crate::{
+    Checker, Diagnostic, Function, FunctionId, Global, Location, Module, Op, Symbol, Value,
+};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -111,6 +113,25 @@ struct SymbolEntry {
     meaning: Meaning,
 }
 
+/// The function at the end of a chain of aliases, whose relocations are not yet resolved.
+fn aliased_function(
+    globals: &[Global],
+    symbols: &[SymbolEntry],
+    mut index: usize,
+) -> Option<FunctionId> {
+    for _ in 0..crate::Types::MAX_DEPTH {
+        match symbols[index].meaning {
+            Meaning::Symbol(Symbol::Function(id)) => return Some(id),
+            Meaning::Symbol(Symbol::Global(id)) if globals[id.index()].is_alias => {
+                let Symbol::Global(next) = globals[id.index()].relocations[0].symbol else { break };
+                index = next.index();
+            }
+            _ => break,
+        }
+    }
+    None
+}
+
 #[derive(Default)]
 struct Tables {
     /// Until the end, a function or a global is referred to by its index here.
@@ -142,6 +163,7 @@ impl Tables {
         module.asms.clear();
         module.code_object_version = None;
         module.opencl_version = None;
+        module.notes = Default::default();
         self.symbols.clear();
         self.uses_symbols.clear();
         self.named_types.clear();
@@ -310,6 +332,7 @@ impl Parser<'_> {
             Meaning::Symbol(symbol) => Ok(symbol),
             _ => Err(Diagnostic::new(symbols[index].first_use, "an intrinsic has no address")),
         };
+        let globals = &self.module.globals;
         let functions = self.module.functions.iter_mut().zip(&self.tables.uses_symbols);
         for inst in functions.filter(|pair| *pair.1).flat_map(|pair| &mut pair.0.values) {
             inst.op = match inst.op {
@@ -319,7 +342,15 @@ impl Parser<'_> {
                 },
                 Op::Call(index) => match resolve(index.index())? {
                     Symbol::Function(id) => Op::Call(id),
-                    _ => return Err(Diagnostic::new(inst.location, "a variable cannot be called")),
+                    Symbol::Global(_) => match aliased_function(globals, symbols, index.index()) {
+                        Some(id) => Op::Call(id),
+                        None => {
+                            return Err(Diagnostic::new(
+                                inst.location,
+                                "a variable cannot be called",
+                            ));
+                        }
+                    },
                 },
                 _ => continue,
             };
@@ -331,7 +362,8 @@ impl Parser<'_> {
             }
         }
         self.apply_attribute_groups()?;
-        self.apply_metadata()
+        self.apply_metadata()?;
+        self.module.link()
     }
 
     fn declare_unknown_intrinsics(&mut self) -> Result<()> {

@@ -35,6 +35,9 @@ impl Builder<'_> {
         if self.function.is_variadic {
             return self.unsupported("a variadic function");
         }
+        if self.out.interface.lacks_lds {
+            self.trap()?;
+        }
         // The caller may have written anything.
         self.note_clobber(None);
         if !is_graphics {

@@ -10,52 +10,65 @@ use crate::dag::{Flags, Kind, NodeId, Ty};
 
 /// An external LDS variable with this alignment can only be at address 0.
 const WHOLE_LDS: u32 = 1 << 16;
+const GDS_BYTES: u64 = 1 << 16;
 /// A wave's private memory must fit the field that describes it.
 const MAX_PRIVATE_BYTES: u64 = (1 << 17) - 1024;
 /// What a function may assume of the stack pointer.
 const STACK_ALIGN: u64 = 16;
 
 impl Builder<'_> {
-    /// Places the LDS variables that the function names: the most aligned first, and those that
-    /// the runtime sizes after all others.
+    /// Places the LDS and GDS variables that the function names, after what its attributes reserve:
+    /// the most aligned first, and those that the runtime sizes after all others.
     pub(super) fn lay_out_lds(&mut self) -> Result {
-        let module = self.module;
-        if !module.globals.iter().any(|global| global.space == AddressSpace::LOCAL) {
+        let (module, attributes) = (self.module, &self.function.attributes);
+        let is_shared = |global: &ir::Global| {
+            matches!(global.space, AddressSpace::LOCAL | AddressSpace::REGION)
+        };
+        if attributes.lds_size == 0 && !module.globals.iter().any(is_shared) {
             return Ok(());
         }
         let named = self
             .all_values()
             .filter_map(|inst| if let ir::Op::Global(id) = inst.op { Some(id) } else { None });
-        let mut variables: Vec<GlobalId> =
-            named.filter(|&id| module[id].space == AddressSpace::LOCAL).collect();
-        let is_dynamic = |id: GlobalId| module[id].is_external && module[id].size == 0;
+        let mut variables: Vec<GlobalId> = named.filter(|&id| is_shared(&module[id])).collect();
         variables.sort_unstable_by_key(|&id| {
-            (is_dynamic(id), std::cmp::Reverse(module[id].align), id.as_u32())
+            let global = &module[id];
+            let is_dynamic = global.is_external && global.size == 0;
+            (
+                global.fixed_address.is_none(),
+                is_dynamic,
+                std::cmp::Reverse(global.align),
+                id.as_u32(),
+            )
         });
         variables.dedup();
 
-        let has_linker = matches!(self.target.os(), Os::None | Os::Mesa3d);
-        let (mut end, mut external) = (0u64, 0u64);
+        let (mut end, mut gds_end) =
+            (u64::from(attributes.lds_size), u64::from(attributes.gds_size));
+        let mut external = 0u64;
         for id in variables {
             let global = &module[id];
             if global.is_initialised {
-                return Err(ir::Diagnostic::new(
-                    global.location,
-                    "an LDS variable cannot have an initial value",
-                ));
-            }
-            if self.out.interface.stage == Stage::Callable {
-                let message = "only a kernel or a shader can place an LDS variable; let this function be inlined";
+                let message = "an LDS or GDS variable cannot have an initial value";
                 return Err(ir::Diagnostic::new(global.location, message));
             }
-            if global.is_external && has_linker {
+            if self.is_placed_by_loader(global) {
                 external = external.saturating_add(global.size);
                 self.lds_addresses.extend((global.align >= WHOLE_LDS).then_some((id, 0)));
-            } else {
-                let address = end.next_multiple_of(global.align.into());
-                end = address.saturating_add(global.size).min(u32::MAX.into());
+            } else if global.fixed_address.is_some() || self.function.call_conv != ir::CallConv::C {
+                let end = if global.space == AddressSpace::LOCAL { &mut end } else { &mut gds_end };
+                let address = global
+                    .fixed_address
+                    .map_or(end.next_multiple_of(global.align.into()), u64::from);
+                *end = address.saturating_add(global.size).clamp(*end, u32::MAX.into());
                 self.lds_addresses.push((id, address as u32));
+            } else {
+                self.out.interface.lacks_lds = true;
             }
+        }
+        if gds_end > GDS_BYTES {
+            return self
+                .error(format!("{gds_end} bytes of GDS are needed, but there are {GDS_BYTES}"));
         }
 
         let (total, most) = (end.saturating_add(external), self.target.max_lds_bytes());
@@ -68,6 +81,13 @@ impl Builder<'_> {
         (self.out.interface.lds_bytes, self.out.interface.external_lds_bytes) =
             (end as u32, external as u32);
         Ok(())
+    }
+
+    fn is_placed_by_loader(&self, global: &ir::Global) -> bool {
+        global.is_external
+            && global.space == AddressSpace::LOCAL
+            && global.fixed_address.is_none()
+            && matches!(self.target.os(), Os::None | Os::Mesa3d)
     }
 
     fn symbol(&mut self, id: GlobalId, relocation: Relocation) -> SymbolId {
@@ -102,10 +122,15 @@ impl Builder<'_> {
         let is_local =
             global.linkage == Linkage::Internal || global.visibility != Visibility::Default;
         let address = match global.space {
-            AddressSpace::LOCAL => match self.lds_addresses.iter().find(|placed| placed.0 == id) {
-                Some(&(_, address)) => self.dag.constant(address),
-                None => self.absolute(id, Relocation::Abs32Lo),
-            },
+            AddressSpace::LOCAL | AddressSpace::REGION => {
+                match self.lds_addresses.iter().find(|placed| placed.0 == id) {
+                    Some(&(_, address)) => self.dag.constant(address),
+                    None if self.is_placed_by_loader(global) => {
+                        self.absolute(id, Relocation::Abs32Lo)
+                    }
+                    None => NodeId::ZERO,
+                }
+            }
             AddressSpace::CONSTANT_32BIT => self.absolute(id, Relocation::Abs32Lo),
             AddressSpace::GLOBAL | AddressSpace::CONSTANT | AddressSpace::FLAT => {
                 match self.target.os() {

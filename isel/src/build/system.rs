@@ -158,15 +158,20 @@ impl Builder<'_> {
                 .and_then(|args| self.action(Op::SSleepVar, Mods::None, &args)),
             SSetReg => operand(self, 1, Place::ScalarRegister)
                 .and_then(|args| self.action(Op::SSetregB32, self.immediate_mods(value), &args)),
-            Trap if self.target.os() == Os::AmdHsa => self
-                .action(Op::STrap, Mods::Imm(TRAP), &[])
-                .and_then(|()| self.action(Op::SEndpgm, Mods::None, &[])),
-            Trap | EndPgm => self.action(Op::SEndpgm, Mods::None, &[]),
+            Trap => self.trap(),
+            EndPgm => self.action(Op::SEndpgm, Mods::None, &[]),
             // With no handler there is nobody to tell.
             DebugTrap if self.target.os() != Os::AmdHsa => Ok(()),
             DebugTrap => self.action(Op::STrap, Mods::Imm(DEBUG_TRAP), &[]),
             _ => return None,
         })
+    }
+
+    pub(super) fn trap(&mut self) -> Result {
+        if self.target.os() == Os::AmdHsa {
+            self.action(Op::STrap, Mods::Imm(TRAP), &[])?;
+        }
+        self.action(Op::SEndpgm, Mods::None, &[])
     }
 
     fn immediate_mods(&self, value: Value) -> Mods {

@@ -47,8 +47,13 @@ impl Layout {
     /// `find` gives the address of a symbol that the loaded object has.
     pub fn new(module: &Module, find: impl Fn(&str) -> Option<u64>) -> Layout {
         let mut layout = Layout { fixed_lds_bytes: 0x8000, ..Layout::default() };
+        let is_all_placed = module
+            .globals
+            .iter()
+            .all(|global| global.space != AddressSpace::LOCAL || global.fixed_address.is_some());
         for (index, global) in module.globals.iter().enumerate() {
             let address = match global.space {
+                AddressSpace::LOCAL if is_all_placed => global.fixed_address.unwrap_or(0).into(),
                 AddressSpace::LOCAL if global.align >= 0x1_0000 => {
                     layout.fixed_lds_bytes = if global.size == 0 { 0x8000 } else { global.size };
                     0
@@ -97,6 +102,7 @@ impl Layout {
         const MOST_BYTES: u64 = 1 << 22;
         for (global, &address) in module.globals.iter().zip(&self.addresses) {
             if !global.is_initialised
+                || global.is_list()
                 || matches!(global.space, AddressSpace::LOCAL | AddressSpace::REGION)
             {
                 continue;

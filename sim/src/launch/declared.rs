@@ -1,6 +1,6 @@
 //! What an object declares about one function, in any of the runtimes' formats.
 
-use rgcn_frontend::{CallConv, Denormals, Function, Module};
+use rgcn_frontend::{AddressSpace, CallConv, Denormals, Function, Module, Op};
 use rgcn_isa::{Generation, Os, Target};
 
 use crate::machine::{Mode, Program, Resources};
@@ -144,6 +144,10 @@ impl Declared {
     ) -> Result<Declared, LaunchError> {
         if function.call_conv == CallConv::Kernel && target.os() == Os::AmdHsa {
             return Self::kernel(object, &function.name, target);
+        }
+        let is_unplaced = |value| matches!(function[value].op, Op::Global(id) if module[id].space == AddressSpace::LOCAL && module[id].fixed_address.is_none());
+        if function.call_conv == CallConv::C && function.values().any(is_unplaced) {
+            return Err(LaunchError::Unsupported("a function whose LDS only a kernel can place"));
         }
         let mut declared = Self::unlimited(object, &function.name, target, mode_of(function))?;
         let functions = object.symbols.iter().filter(|symbol| symbol.is_function).count();
