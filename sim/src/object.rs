@@ -280,7 +280,9 @@ impl Object {
 
     /// The sections that an address lies in or at the end of, with the last one first.
     fn sections_at(&self, address: u64) -> impl Iterator<Item = &Section> {
-        let mut sections: Vec<_> = self.sections.iter()
+        let mut sections: Vec<_> = self
+            .sections
+            .iter()
             .filter(|section| address.wrapping_sub(section.address) <= section.bytes.len() as u64)
             .collect();
         sections.sort_by_key(|section| (section.address, section.is_code));
