@@ -33,18 +33,19 @@ define amdgpu_vs float @short_multiply(i32 inreg %scale, i32 %index) {
 define amdgpu_vs float @divide_by_constant(i32 %a) {
 ; GFX1010-LABEL: divide_by_constant:
 ; GFX1010:       ; %bb.0:
-; GFX1010-NEXT:    v_mul_hi_u32 v1, v0, 0x24924925
-; GFX1010-NEXT:    v_mul_hi_i32 v2, v0, 0x66666667
-; GFX1010-NEXT:    v_sub_nc_u32_e32 v3, v0, v1
-; GFX1010-NEXT:    v_lshrrev_b32_e32 v4, 31, v0
-; GFX1010-NEXT:    v_ashrrev_i32_e32 v2, 2, v2
-; GFX1010-NEXT:    v_lshrrev_b32_e32 v3, 1, v3
-; GFX1010-NEXT:    v_add_nc_u32_e32 v2, v2, v4
-; GFX1010-NEXT:    v_add_nc_u32_e32 v1, v3, v1
-; GFX1010-NEXT:    v_mul_lo_u32 v2, v2, 10
-; GFX1010-NEXT:    v_lshrrev_b32_e32 v1, 2, v1
-; GFX1010-NEXT:    v_sub_nc_u32_e32 v0, v0, v2
-; GFX1010-NEXT:    v_xor_b32_e32 v0, v1, v0
+; GFX1010-NEXT:    v_mul_hi_i32 v1, v0, 0x66666667
+; GFX1010-NEXT:    v_mul_hi_u32 v2, v0, 0x24924925
+; GFX1010-NEXT:    v_ashrrev_i32_e32 v1, 2, v1
+; GFX1010-NEXT:    v_lshrrev_b32_e32 v3, 31, v0
+; GFX1010-NEXT:    v_sub_nc_u32_e32 v4, v0, v2
+; GFX1010-NEXT:    v_add_nc_u32_e32 v1, v1, v3
+; GFX1010-NEXT:    v_lshrrev_b32_e32 v3, 1, v4
+; GFX1010-NEXT:    v_lshl_add_u32 v1, v1, 2, v1
+; GFX1010-NEXT:    v_add_nc_u32_e32 v2, v3, v2
+; GFX1010-NEXT:    v_lshlrev_b32_e32 v1, 1, v1
+; GFX1010-NEXT:    v_lshrrev_b32_e32 v2, 2, v2
+; GFX1010-NEXT:    v_sub_nc_u32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_xor_b32_e32 v0, v2, v0
 ; GFX1010-NEXT:    ; return to shader part epilog
 ;
 ; GFX803-LABEL: divide_by_constant:
@@ -103,4 +104,52 @@ define amdgpu_vs float @bytes_stay_packed(i32 %a) {
   %third = extractelement <4 x i8> %bytes, i32 2
   %result = uitofp i8 %third to float
   ret float %result
+}
+
+define amdgpu_vs float @sparse_factors(i32 %a, i32 %b) {
+; GFX1010-LABEL: sparse_factors:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_lshl_add_u32 v2, v1, 1, v1
+; GFX1010-NEXT:    v_lshl_add_u32 v0, v0, 2, v0
+; GFX1010-NEXT:    v_lshlrev_b32_e32 v2, 3, v2
+; GFX1010-NEXT:    v_lshl_add_u32 v0, v0, 2, v1
+; GFX1010-NEXT:    v_xor_b32_e32 v0, v0, v2
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: sparse_factors:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_mul_lo_u32 v0, v0, 20
+; GFX803-NEXT:    v_mul_lo_u32 v2, v1, 24
+; GFX803-NEXT:    v_add_u32_e32 v0, vcc, v0, v1
+; GFX803-NEXT:    v_xor_b32_e32 v0, v0, v2
+; GFX803-NEXT:    ; return to shader part epilog
+  %first = mul i32 %a, 20
+  %second = mul i32 %b, 24
+  %sum = add i32 %first, %b
+  %bits = xor i32 %sum, %second
+  %float = bitcast i32 %bits to float
+  ret float %float
+}
+
+define amdgpu_vs float @steps_that_differ_by_one(i32 %a, i32 %b) {
+; GFX1010-LABEL: steps_that_differ_by_one:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_cmp_lt_u32_e32 vcc_lo, v0, v1
+; GFX1010-NEXT:    v_subrev_co_ci_u32_e64 v0, s0, -1, v0, vcc_lo
+; GFX1010-NEXT:    v_add_co_ci_u32_e32 v0, vcc_lo, -8, v0, vcc_lo
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: steps_that_differ_by_one:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_cmp_lt_u32_e32 vcc, v0, v1
+; GFX803-NEXT:    v_subbrev_u32_e64 v0, s[0:1], -1, v0, vcc
+; GFX803-NEXT:    v_addc_u32_e32 v0, vcc, -8, v0, vcc
+; GFX803-NEXT:    ; return to shader part epilog
+  %is_less = icmp ult i32 %a, %b
+  %step = select i1 %is_less, i32 0, i32 1
+  %sum = add i32 %a, %step
+  %back = select i1 %is_less, i32 7, i32 8
+  %bits = sub i32 %sum, %back
+  %float = bitcast i32 %bits to float
+  ret float %float
 }

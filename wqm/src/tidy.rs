@@ -80,16 +80,13 @@ impl Tidier {
             to != next && !(op == Op::SCbranchExecz && self.is_cheap_to_run(next, to))
         });
 
-        let is_exec_move = |inst: &MachineInst| {
-            inst.inst.op == MaskOp::Move.for_target(target) && inst.inst.def(0) == target.exec()
-        };
         let next_ignores_exec = self.blocks[next]
             .insts
             .first()
-            .is_some_and(|first| is_exec_move(first) || first.inst.op == Op::SEndpgm);
+            .is_some_and(|first| is_exec_move(first, target) || first.inst.op == Op::SEndpgm);
         let insts = &mut self.blocks[block].insts;
         if branch.is_none() && next_ignores_exec {
-            insts.pop_if(|last| is_exec_move(last));
+            insts.pop_if(|last| is_exec_move(last, target));
         }
 
         let does_nothing = insts.is_empty() && branch.is_none() && block > 0;
@@ -150,6 +147,8 @@ impl Tidier {
                 }
                 None => Some(code.blocks.push(CodeBlock { edges: Default::default(), ..block })),
             };
+            let id = self.exits[index].new_id.expect("it has just been placed");
+            merge_exec_writes(&mut code.blocks[id].insts, &code.target);
             previous = Some(index);
         }
         for block in self.blocks.drain(..) {
@@ -178,6 +177,47 @@ impl Tidier {
             add_edge(code, id, next, jump);
         }
     }
+}
+
+/// Where `exec` is restored only to be narrowed by the last instruction, that one does both.
+fn merge_exec_writes(insts: &mut Vec<MachineInst>, target: &Target) {
+    const REACH: usize = 12;
+    let Some((last, earlier)) = insts.split_last_mut() else { return };
+    let (exec, and) = (target.exec(), MaskOp::And.for_target(target));
+    let (mask, saved) = match last.inst.op {
+        op if op == and && last.inst.def(0) == exec && last.inst.src(0) == exec => {
+            (last.inst.src(1), None)
+        }
+        op if op == MaskOp::AndSaveExec.for_target(target) => {
+            (last.inst.src(0), Some(last.inst.def(0)))
+        }
+        _ => return,
+    };
+    let ignores_exec = |inst: &MachineInst| {
+        let (op, mut operands) = (inst.inst.op, inst.inst.defs().iter().chain(inst.inst.uses()));
+        (op.is_salu() || op.is_smem())
+            && op.is_plain()
+            && inst.flags.is_empty()
+            && !operands.any(|operand| operand.overlaps(exec))
+    };
+    let between = earlier.iter().rev().take(REACH).take_while(|inst| ignores_exec(inst)).count();
+    let [.., restore] = &earlier[..earlier.len() - between] else { return };
+    let (place, source) = (earlier.len() - between - 1, restore.inst.src(0));
+    let is_kept = |inst: &MachineInst| inst.inst.defs().iter().all(|def| !def.overlaps(source));
+    if is_exec_move(restore, target)
+        && source.is_register()
+        && mask != exec
+        && saved.is_none_or(|saved| saved == source)
+        && earlier[place + 1..].iter().all(is_kept)
+    {
+        last.inst = isa::Inst::new(and, &[exec], &[source, mask], isa::Mods::None)
+            .with_literal(last.inst.literal);
+        insts.remove(place);
+    }
+}
+
+fn is_exec_move(inst: &MachineInst, target: &Target) -> bool {
+    inst.inst.op == MaskOp::Move.for_target(target) && inst.inst.def(0) == target.exec()
 }
 
 fn add_edge(code: &mut Code, from: BlockId, to: BlockId, branch: Option<(Op, u32)>) {

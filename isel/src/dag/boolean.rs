@@ -144,6 +144,10 @@ impl Dag {
         let compare = match self.args(condition) {
             args if args == [a, b] => op.as_compare()?,
             args if args == [b, a] => op.as_compare()?.swapped(),
+            // Only zero is below one.
+            args if args == [b, NodeId::ZERO] && op == Op::VCmpEqU32 => {
+                return (self.as_constant(a) == Some(1)).then_some(Kind::UMax);
+            }
             _ => return None,
         };
         match (compare.ty, compare.condition) {

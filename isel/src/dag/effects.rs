@@ -3,7 +3,7 @@
 use rgcn_isa::{self as isa, Cache, Mods, Op};
 use rgcn_mir::{InstFlags, Lanes, Location, Opcode, Order, Spaces};
 
-use super::NodeId;
+use super::{Dag, Kind, NodeId};
 
 /// Which memory an access reaches, and how its base and offset make an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,6 +172,15 @@ impl Template {
 
     pub fn with_lanes(self, lanes: Lanes) -> Self {
         Self { lanes, ..self }
+    }
+}
+
+impl Dag {
+    /// The control of a DPP move that writes every lane from one in the same quad.
+    pub fn quad_permutation(&self, id: NodeId) -> Option<isa::Dpp> {
+        let Kind::Machine(index) = self[id].kind else { return None };
+        let Mods::Dpp(_, dpp) = self.templates[index as usize].mods else { return None };
+        (dpp.control < isa::Dpp::ROW_SHL && dpp.masks == 0xff).then_some(dpp)
     }
 }
 

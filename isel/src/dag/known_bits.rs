@@ -1,6 +1,6 @@
 //! Which bits of a value are known to be zero.
 
-use rgcn_isa::Op;
+use rgcn_isa::{Op, Valu};
 
 use super::{Dag, Kind, Node, NodeId, Ty};
 
@@ -36,7 +36,7 @@ impl Dag {
         self.signed_width(id, 3) <= bits
     }
 
-    fn signed_width(&self, id: NodeId, depth: u32) -> u32 {
+    pub(super) fn signed_width(&self, id: NodeId, depth: u32) -> u32 {
         let node = &self[id];
         let of_arg = |index: usize| self.signed_width(node.args[index], depth - 1);
         let width = match node.kind {
@@ -104,5 +104,16 @@ impl Dag {
             (Kind::Valu(Op::VBfeU32, _), _) => bounded(limit_a, 0),
             _ => 0,
         }
+    }
+
+    /// Whether a value is the lane's place in the wave.
+    pub fn is_lane_number(&self, id: NodeId) -> bool {
+        let counts_all = |id: NodeId, op: Op| {
+            let [lanes, addend, _] = self.matches(id, Kind::Valu(op, Valu::NONE))?;
+            (self.as_constant(lanes) == Some(u32::MAX)).then_some(addend)
+        };
+        let low =
+            if self.target.is_wave64() { counts_all(id, Op::VMbcntHiU32B32) } else { Some(id) };
+        low.and_then(|low| counts_all(low, Op::VMbcntLoU32B32)) == Some(NodeId::ZERO)
     }
 }

@@ -5,6 +5,7 @@
 
 mod boolean;
 mod effects;
+mod exact;
 mod float;
 mod integer;
 mod known_bits;

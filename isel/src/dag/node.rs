@@ -151,8 +151,6 @@ pub enum Kind {
     Ballot,
     /// A dword as the first active lane has it.
     FirstLane,
-    /// Its argument, brought to the scalar unit if lanes agree on it.
-    ScalarIfUniform,
     /// A boolean from the bits of a uniform integer.
     InverseBallot,
     /// Whether a boolean holds in any lane of the quad.

@@ -176,13 +176,7 @@ impl Dag {
         // The ulps taken off the scale cover the errors of the conversions and of the reciprocal.
         let scale = self.constant(if width == Width::DWORD { 0x4f7f_fffe } else { 0x5f7f_fffc });
         let inverse = self.float(Kind::FMul, Ty::F32, reciprocal, scale, Flags::NONE);
-        let inverse = self.float_to_integer(Ty::F32, inverse, width, false);
-        match self.target.has(Op::SMulHiU32) {
-            true => self.map_dwords([inverse], |dag, [dword]| {
-                dag.pure(Kind::ScalarIfUniform, Ty::I32, &[dword], Flags::NONE)
-            }),
-            false => inverse,
-        }
+        self.float_to_integer(Ty::F32, inverse, width, false)
     }
 }
 

@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 
 use rgcn_isa::{Addressing, MemoryFamily, Op, Os, Target};
-use rgcn_mir::{Bank, Opcode, Operand, OperandFlags, Reserved};
+use rgcn_mir::{Bank, Inst, Opcode, Operand, OperandFlags, Reserved};
 use smallvec::smallvec;
 
 use super::operands::{OFF, joined};
 use super::valu::Source;
-use super::{Operands, Selector};
-use crate::dag::{Access, Kind, NodeId, Space};
+use super::{Operands, Selector, SharedCopy};
+use crate::dag::{Access, Kind, NodeId, Space, low_ones};
 
 /// The last word of a descriptor for raw global memory on gfx6 and gfx7: a 32-bit format.
 const RAW_BUFFER_FORMAT: u32 = 0xf000;
@@ -53,6 +53,15 @@ pub struct Address {
     pub operands: Operands,
     pub addressing: Addressing,
     pub immediate: i32,
+}
+
+/// The 4 GiB that a function's 32-bit pointers lie in.
+#[derive(Clone, Copy)]
+pub struct Window {
+    high: u32,
+    base: [Operand; 2],
+    /// The earliest run of the first block that uses it.
+    first_use: Option<u32>,
 }
 
 impl Selector<'_> {
@@ -106,6 +115,12 @@ impl Selector<'_> {
         let fits_beside_register =
             fits && (offset == 0 || self.target.has_smem_immediate_plus_sgpr());
 
+        if fits_beside_register
+            && !is_buffer
+            && let Some(operands) = self.in_window(base)
+        {
+            return (operands, offset);
+        }
         let (base, register) = match self.scalar_base(base) {
             _ if is_buffer => (base, register),
             Some((base, register))
@@ -138,6 +153,43 @@ impl Selector<'_> {
         let mut operands = self.scalar_pointer(base);
         operands.push(register);
         (operands, immediate)
+    }
+
+    /// A 32-bit pointer as an offset from the start of its 4 GiB. All such pointers share that base,
+    /// so none has to be copied next to its high half.
+    fn in_window(&mut self, pointer: NodeId) -> Option<Operands> {
+        let (low, high) = self.dag.with_constant(pointer, Kind::Concat)?;
+        if !self.target.has_smem_immediate_plus_sgpr() || self.dag.as_constant(low).is_some() {
+            return None;
+        }
+        let mut window = self.window.unwrap_or_else(|| {
+            let base = [self.temporary(Bank::Scalar), self.temporary(Bank::Scalar)];
+            Window { high, base: [base[0], base[1].with(OperandFlags::JOINED)], first_use: None }
+        });
+        if window.high != high {
+            return None;
+        }
+        window.first_use = (self.block == 0).then_some(self.buffers.run_ends.len() as u32);
+        self.window = Some(window);
+        Some(smallvec![window.base[0], window.base[1], self.sgprs(low)[0]])
+    }
+
+    /// Sets the base of the window in the first block.
+    pub(super) fn open_window(&mut self) {
+        let Some(Window { high, base, first_use }) = self.window else { return };
+        let (ones, zeros) = (high.count_ones(), high.trailing_zeros());
+        let (op, sources) = match high.checked_shr(zeros) == Some(low_ones(ones)) {
+            true => (Op::SBfmB64, [ones, 32 + zeros]),
+            false => (Op::SLshlB64, [high, 32]),
+        };
+        // An inline float would be read as a double.
+        let sources = sources.map(|bits| match bits as i32 {
+            -16..=64 => self.scalar_source(Operand::literal(bits)),
+            _ => Operand::literal(bits),
+        });
+        let inst = self.function.new_inst(Opcode::Hardware(op), &base, &sources);
+        let before = first_use.unwrap_or(self.buffers.block_runs[0].start);
+        self.buffers.copies.push(SharedCopy { inst: Inst { source: self.source, ..inst }, before });
     }
 
     /// A 32-bit pointer that several loads use gets its constant high half once, beside it.

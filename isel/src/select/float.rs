@@ -1,11 +1,12 @@
 //! Selection of floating-point arithmetic.
 
-use rgcn_isa::{Op, Props, Type, Valu};
-use rgcn_mir::Operand;
+use rgcn_isa::{Mods, Op, Props, Type, Valu};
+use rgcn_mir::{Lanes, Operand};
 
 use super::Selector;
 use super::operands::is_literal;
 use super::valu::Source;
+use crate::analysis::Traits;
 use crate::dag::{Flags, Kind, NodeId, Ty};
 
 /// The operation for a float type, from those for f16, f32, f64 and pairs of f16.
@@ -88,6 +89,13 @@ impl Selector<'_> {
             return;
         }
 
+        if self.lanes == Lanes::Quad
+            && (ty, mods, left.1, right.1) == (Ty::F32, Valu::NONE, false, true)
+            && self.select_derivative(into, left.0, right.0)
+        {
+            return;
+        }
+
         let subtract = if ty == Ty::F16 { Op::VSubF16 } else { Op::VSubF32 };
         match (left, right) {
             _ if !matches!(ty, Ty::F16 | Ty::F32) => {
@@ -99,6 +107,20 @@ impl Selector<'_> {
         }
     }
 
+    /// A subtraction that reads its first source from another lane of the quad.
+    fn select_derivative(&mut self, into: NodeId, minuend: NodeId, subtrahend: NodeId) -> bool {
+        let is_folded = self.facts[minuend].has(Traits::PERMUTES_WHOLE_QUADS)
+            && self.facts[minuend].lanes == Lanes::Any
+            && self.can_fold(minuend);
+        let Some(dpp) = self.dag.quad_permutation(minuend).filter(|_| is_folded) else {
+            return false;
+        };
+        let sources = [self.dag.args(minuend)[0], subtrahend].map(|arg| self.vgprs(arg)[0]);
+        let result = self.result(into, 0);
+        self.emit(Op::VSubF32, &[result], &sources, Mods::Dpp(Valu::NONE, dpp));
+        true
+    }
+
     /// The operation that does a product and the sum that it is a term of.
     #[inline]
     fn fusion(&self, sum: NodeId, term: NodeId) -> Option<Op> {
@@ -107,7 +129,7 @@ impl Selector<'_> {
             return None;
         }
         let in_loop = |block: u32| self.facts.route.stops[block as usize].in_loop;
-        if self.facts[term].outlives_fusion
+        if self.facts[term].has(Traits::OUTLIVES_FUSION)
             && !(self.facts[term].uses == 1 && in_loop(product.block) == in_loop(sum.block))
         {
             return None;
@@ -118,7 +140,8 @@ impl Selector<'_> {
         }
         let is_fast = sum.ty != Ty::F32 || self.target.has_fast_fma();
         let may_contract = (sum.flags & product.flags).contains(Flags::CONTRACT);
-        (is_fast && may_contract).then(|| self.fma_op(sum.ty))
+        let is_exact = || sum.ty == Ty::F32 && self.dag.fuses_exactly(term, sum.args[1]);
+        (is_fast && (may_contract || is_exact())).then(|| self.fma_op(sum.ty))
     }
 
     fn select_fused(&mut self, op: Op, into: NodeId, args: [NodeId; 3], mods: Valu) {

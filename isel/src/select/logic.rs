@@ -2,9 +2,10 @@
 //! garbage. A scalar comparison is made afresh wherever SCC is wanted, so SCC is never allocated.
 
 use rgcn_isa::{Mods, Op, Valu};
-use rgcn_mir::{LaneMask, Lanes, MaskOp, Opcode, Operand, Order, Reserved};
+use rgcn_mir::{Bank, LaneMask, Lanes, MaskOp, Opcode, Operand, OperandFlags, Order, Reserved};
 
 use super::Selector;
+use super::operands::ZERO;
 use super::valu::Source;
 use crate::analysis::scalar_compare;
 use crate::dag::{Kind, NodeId, Ty};
@@ -26,7 +27,12 @@ impl Selector<'_> {
         let value = node.args[0];
         let result = self.result_mask(id);
         match node.kind {
-            Kind::Compare(_) => self.compare_into(id, false, result),
+            Kind::Compare(_) => {
+                match self.lane_count(id).filter(|&count| self.is_mask_cheaper(id, count)) {
+                    Some(count) => self.first_lanes_into(count, result),
+                    None => self.compare_into(id, false, result),
+                }
+            }
             Kind::And | Kind::Or | Kind::Xor => self.logic_into(id, result),
             Kind::Carry => {
                 self.value(value, 0);
@@ -37,8 +43,7 @@ impl Selector<'_> {
                 self.valu(Op::VCmpNeU32, result.operands(), None, &sources, Valu::NONE);
             }
             Kind::InverseBallot => {
-                let bits =
-                    self.tuple_of(value, 0..result.operands().len() as u8, rgcn_mir::Bank::Scalar);
+                let bits = self.tuple_of(value, 0..result.operands().len() as u8, Bank::Scalar);
                 let bits: super::Operands = bits.iter().map(|dword| dword.plain()).collect();
                 self.emit_pseudo(Opcode::Copy, result.operands(), &bits);
             }
@@ -74,6 +79,47 @@ impl Selector<'_> {
             &[node.args[0].into(), node.args[1].into()],
             Valu::NONE,
         );
+    }
+
+    /// The scalar that a comparison tests the lane's own number to be below.
+    #[inline]
+    fn lane_count(&self, id: NodeId) -> Option<NodeId> {
+        let (lane, count) = match (self.dag[id].kind, self.dag[id].args) {
+            (Kind::Compare(Op::VCmpLtU32), [lane, count, _]) => (lane, count),
+            (Kind::Compare(Op::VCmpGtU32), [count, lane, _]) => (lane, count),
+            _ => return None,
+        };
+        (self.dag.is_lane_number(lane) && self.is_scalar(count)).then_some(count)
+    }
+
+    /// A count that may be too large costs more instructions, which pays only if the lane's number
+    /// is then not needed.
+    fn is_mask_cheaper(&mut self, compare: NodeId, count: NodeId) -> bool {
+        let [a, b, _] = self.dag[compare].args;
+        self.dag.fits(count, 6) || self.state(if a == count { b } else { a }).wanted == 0
+    }
+
+    /// Makes the mask of so many lanes without waiting for the vector unit.
+    fn first_lanes_into(&mut self, count: NodeId, result: LaneMask) {
+        let (limit, wave) = (self.dag.limit(count), self.target.wave_size());
+        let count = self.value(count, 0);
+        let mut count = self.scalar_source(count);
+        // The instruction takes its count modulo 64.
+        if wave == 32 {
+            if limit >= 64 {
+                count = self.salu_temporary(Op::SMinU32, &[count, Operand::literal(32)]);
+            }
+            let unused = self.temporary(Bank::Scalar).with(OperandFlags::JOINED);
+            self.emit(Op::SBfmB64, &[result.operands()[0], unused], &[count, ZERO], Mods::None);
+        } else if limit < 64 {
+            self.emit(Op::SBfmB64, result.operands(), &[count, ZERO], Mods::None);
+        } else {
+            let (ones, wave) = (self.function.new_mask(), self.scalar_source(Operand::literal(64)));
+            self.emit(Op::SBfmB64, ones.operands(), &[count, ZERO], Mods::None);
+            self.emit(Op::SCmpLtU32, &[], &[count, wave], Mods::None);
+            self.emit_mask(MaskOp::Select, result, &[ones, LaneMask::ALL]);
+            self.glue();
+        }
     }
 
     fn can_invert(&self, id: NodeId) -> bool {
@@ -180,7 +226,7 @@ impl Selector<'_> {
             || self.dag.negated(node.args[0]).or(self.dag.negated(node.args[1])).is_some();
         match node.kind {
             _ if self.facts.lanes_change_within_blocks || node.block != self.block => false,
-            Kind::Compare(_) => !self.is_scalar(id),
+            Kind::Compare(_) => !self.is_scalar(id) && self.lane_count(id).is_none(),
             Kind::And => is_clean(0) || is_clean(1),
             Kind::Or => !has_negation() && is_clean(0) && is_clean(1),
             _ => false,

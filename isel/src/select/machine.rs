@@ -5,7 +5,7 @@ use rgcn_mir::{Bank, LaneMask, Lanes, Location, MaskOp, Opcode, Operand, Operand
 
 use super::operands::joined;
 use super::{Item, Operands, Selector};
-use crate::analysis::Class;
+use crate::analysis::{Class, Traits};
 use crate::dag::{NodeId, Output, Place, Template};
 
 pub const M0: Operand = Operand::fixed(isa::Operand::M0);
@@ -13,7 +13,11 @@ pub const M0: Operand = Operand::fixed(isa::Operand::M0);
 impl Selector<'_> {
     pub(super) fn select_machine(&mut self, id: NodeId, index: u32) {
         let mut template = self.dag.templates[index as usize];
-        let args = self.dag.args(id);
+        let args = match self.dag.args(id) {
+            // No lane keeps its old value.
+            args if self.facts[id].has(Traits::PERMUTES_WHOLE_QUADS) => &args[..1],
+            args => args,
+        };
         let places = &self.dag.places[template.first_place as usize..][..args.len()];
         let is_marked = self.lanes != Lanes::Any && template.lanes != Lanes::Exact;
         let lanes = if is_marked { self.lanes } else { template.lanes };

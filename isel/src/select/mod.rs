@@ -16,6 +16,7 @@ mod machine;
 mod memory;
 mod modifiers;
 mod operands;
+mod product;
 mod scalar;
 mod valu;
 mod vector;
@@ -97,6 +98,7 @@ pub struct Selector<'a> {
     /// A write of `m0` with its value, and whether there is one of another value.
     first_m0_write: Option<(Inst, Operand)>,
     m0_varies: bool,
+    window: Option<address::Window>,
     /// In a waterfall loop, the SGPRs that stand for VGPRs.
     uniform_stand_ins: SmallVec<[(Operand, Operand); 4]>,
     /// The lane mask that a `Carry` wants from the node before it.
@@ -129,6 +131,7 @@ impl<'a> Selector<'a> {
             lanes: Lanes::Any,
             first_m0_write: None,
             m0_varies: false,
+            window: None,
             uniform_stand_ins: SmallVec::new(),
             wanted_carry: SmallVec::new(),
         };
@@ -136,6 +139,7 @@ impl<'a> Selector<'a> {
         for block in (0..dag.blocks.len() as u32).rev() {
             selector.select_block(block);
         }
+        selector.open_window();
         selector.assemble_blocks();
     }
 
@@ -185,7 +189,7 @@ impl<'a> Selector<'a> {
             Kind::Kill | Kind::Demote => self.select_kill(id),
             Kind::Escape(_) | Kind::Strict(_) | Kind::SetInactive => self.select_lane_copy(id),
             Kind::Concat => self.select_high_half(id),
-            Kind::FirstLane | Kind::ScalarIfUniform => self.select_first_lane(id),
+            Kind::FirstLane => self.select_first_lane(id),
             Kind::Ballot => self.select_ballot(id),
             Kind::Symbol(_) | Kind::PcRelative(_) => self.select_symbol(id),
             Kind::Select => self.select_choice(id),

@@ -94,7 +94,6 @@ impl Selector<'_> {
             | Kind::Quads
             | Kind::FNeg
             | Kind::FAbs
-            | Kind::ScalarIfUniform
             | Kind::Escape(_) => self.value_behind(id, index),
             _ => self.want(id, index),
         }
@@ -117,7 +116,6 @@ impl Selector<'_> {
                 Kind::Concat => (id, index) = self.dag.locate(id, index),
                 Kind::Extract(dword) => (id, index) = (node.args[0], dword),
                 Kind::Quads => id = node.args[0],
-                Kind::ScalarIfUniform if !self.is_scalar(id) => id = node.args[0],
                 Kind::FNeg | Kind::FAbs if node.ty == Ty::F64 && index == 0 => id = node.args[0],
                 Kind::Escape(_) if let Some(inside) = self.escapes_freely(id) => return inside,
                 _ => return self.want(id, index),

@@ -1,7 +1,7 @@
 //! Selection of integer arithmetic on the vector unit.
 
 use rgcn_isa::{Op, Select, Valu};
-use rgcn_mir::{Operand, OperandFlags};
+use rgcn_mir::Operand;
 
 use super::Selector;
 use super::valu::Source;
@@ -56,9 +56,11 @@ impl Selector<'_> {
             }
             Kind::Pack => self.select_pack(id),
             Kind::Add | Kind::Sub if self.select_with_carry(id) => {}
+            Kind::Mul if self.select_product(id) => {}
             kind => match self.fusion_of(kind, a, b) {
                 Some((op, args)) => self.valu_for(id, op, &args, Valu::NONE),
-                None if self.select_long_mad(id) => {}
+                None if kind == Kind::Add
+                    && (self.select_scaled_sum(id) || self.select_long_mad(id)) => {}
                 None => {
                     let result = self.result(id, 0);
                     self.vector_binary(kind, result, a, b);
@@ -78,25 +80,6 @@ impl Selector<'_> {
         };
         self.valu_for(id, op, &[whole], Valu::NONE);
         true
-    }
-
-    /// Whether a product needs only the fast 24-bit multiplier, and then whether that is signed.
-    fn short_product(&self, a: NodeId, b: NodeId) -> Option<bool> {
-        if self.dag.fits(a, 24) && self.dag.fits(b, 24) {
-            return Some(false);
-        }
-        (self.dag.fits_signed(a, 24) && self.dag.fits_signed(b, 24)).then_some(true)
-    }
-
-    /// A factor without the extension that the 24-bit multiplier does anyway.
-    fn factor24(&self, id: NodeId, signed: bool) -> NodeId {
-        let is_extension = match signed {
-            true => self.dag[id].kind == Kind::Field(Field { offset: 0, width: 24, signed }),
-            false => {
-                self.dag.with_constant(id, Kind::And).is_some_and(|(_, mask)| mask == 0xff_ffff)
-            }
-        };
-        if is_extension { self.dag[id].args[0] } else { id }
     }
 
     /// The three-source instruction that does the work of an argument too.
@@ -183,40 +166,20 @@ impl Selector<'_> {
         let node = &self.dag[id];
         let [a, b, _] = node.args;
         let as_carry = |value: NodeId, flag: NodeId| {
-            let [condition, set, NodeId::ZERO] = self.foldable(flag, Kind::Select, Ty::I32)? else {
-                return None;
+            let [condition, set, clear] = self.foldable(flag, Kind::Select, Ty::I32)?;
+            let [set, clear] = [self.dag.as_constant(set)?, self.dag.as_constant(clear)?]
+                .map(|step| if node.kind == Kind::Add { step } else { step.wrapping_neg() });
+            let (op, constant) = match set.wrapping_sub(clear) {
+                1 => (Op::VAddCoCiU32, clear),
+                u32::MAX => (Op::VSubrevCoCiU32, clear.wrapping_neg()),
+                _ => return None,
             };
-            match (node.kind, self.dag.as_constant(set)?) {
-                (Kind::Add, 1) | (Kind::Sub, u32::MAX) => {
-                    Some((Op::VAddCoCiU32, [NodeId::ZERO, value, condition]))
-                }
-                (Kind::Sub, 1) | (Kind::Add, u32::MAX) => {
-                    Some((Op::VSubrevCoCiU32, [NodeId::ZERO, value, condition]))
-                }
-                _ => None,
-            }
+            Some((op, [constant.into(), value.into(), condition.into()]))
         };
         let found = as_carry(a, b).or_else(|| as_carry(b, a).filter(|_| node.kind == Kind::Add));
-        found.map(|(op, args)| self.valu_for(id, op, &args, Valu::NONE)).is_some()
-    }
-
-    /// A 32-bit multiply and add, as the low half of a 64-bit one, which takes no longer.
-    fn select_long_mad(&mut self, id: NodeId) -> bool {
-        let [a, b, _] = self.dag[id].args;
-        let is_candidate = self.dag[id].kind == Kind::Add && self.target.has_null_register();
-        let Some([x, y, addend]) = self.three_of(Kind::Mul, Ty::I32, a, b).filter(|_| is_candidate)
-        else {
-            return false;
-        };
-        let unused = self.temporary(self.vector_bank()).with(OperandFlags::JOINED);
-        let results = [self.result(id, 0), unused];
-        self.valu(
-            Op::VMadU64U32,
-            &results,
-            None,
-            &[x.into(), y.into(), Source::Low(addend)],
-            Valu::NONE,
-        );
+        let Some((op, sources)) = found else { return false };
+        let result = self.result(id, 0);
+        self.valu32(op, result, &sources);
         true
     }
 
@@ -233,28 +196,17 @@ impl Selector<'_> {
         let op = match kind {
             Kind::Add => self.vector_add_op(),
             Kind::Sub => self.vector_sub_op(),
-            Kind::Mul => {
-                match (self.short_product(a, b), constant.map(|factor| factor.wrapping_sub(1))) {
-                    (Some(signed), _) => {
-                        let factors = [a, b].map(|factor| self.factor24(factor, signed).into());
-                        return self.valu32(
-                            if signed { Op::VMulI32I24 } else { Op::VMulU32U24 },
-                            result,
-                            &factors,
-                        );
-                    }
-                    (None, Some(rest))
-                        if rest.is_power_of_two() && self.target.has(Op::VLshlAddU32) =>
-                    {
-                        return self.valu32(
-                            Op::VLshlAddU32,
-                            result,
-                            &[a.into(), rest.trailing_zeros().into(), a.into()],
-                        );
-                    }
-                    (None, _) => Op::VMulLoU32,
+            Kind::Mul => match self.short_product(a, b) {
+                Some(signed) => {
+                    let factors = [a, b].map(|factor| self.factor24(factor, signed).into());
+                    return self.valu32(
+                        if signed { Op::VMulI32I24 } else { Op::VMulU32U24 },
+                        result,
+                        &factors,
+                    );
                 }
-            }
+                None => Op::VMulLoU32,
+            },
             Kind::MulHiU if self.short_product(a, b) == Some(false) => Op::VMulHiU32U24,
             Kind::MulHiU => Op::VMulHiU32,
             Kind::MulHiS => Op::VMulHiI32,

@@ -41,6 +41,8 @@ struct Write {
 pub struct DelayHinter {
     writes: Vec<Write>,
     clock: u32,
+    /// The cycles that a vector instruction takes to issue: one for each 32 lanes.
+    passes: u32,
     issued: [u32; 3],
     /// Each hint's place and immediate, for the current block.
     hints: Vec<(usize, u16)>,
@@ -54,6 +56,7 @@ impl DelayHinter {
         self.writes.clear();
         self.writes.resize(Operand::INDICES, Write::default());
         (self.clock, self.issued) = (0, [0; 3]);
+        self.passes = code.target.mask_dwords();
         for block in code.blocks.values_mut() {
             for (index, machine) in block.insts.iter().enumerate() {
                 let imm = self.step(&machine.inst);
@@ -104,7 +107,7 @@ impl DelayHinter {
             self.writes[def.index() as usize] = write;
             self.writes[def.indices().end - 1] = write;
         }
-        self.clock += 1;
+        self.clock += if unit == Unit::Salu { 1 } else { self.passes };
         imm
     }
 

@@ -67,7 +67,7 @@ impl Costs {
             cost(4 * pass, pipeline),
             cost(4 * pass, trans),
             cost(16 * pass, pipeline),
-            cost(step, 0),
+            cost(step, target.has_delay_alu().into()),
             cost(step, 60),
             cost(step, 40),
             cost(step, 12),

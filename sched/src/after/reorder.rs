@@ -16,7 +16,7 @@ type Slots = u32;
 const WINDOW: u32 = Slots::BITS;
 
 /// The cycles that an instruction may be held back for a partner.
-const PAIRING_PATIENCE: u32 = 2;
+const PAIRING_PATIENCE: u32 = 4;
 
 /// Who last used a register, by serial number.
 #[derive(Clone, Copy, Default)]

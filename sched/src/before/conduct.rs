@@ -80,6 +80,10 @@ impl Conduct {
         if op.is(Props::TRANS) || is_wide_multiply {
             self.cost *= 4;
         }
+        // A reader that comes within six instructions has to wait for all results.
+        if op.is(Props::TRANS) && target.generation() == Generation::Gfx11 {
+            self.latency = 10 * target.mask_dwords() as u16;
+        }
         if op.is(Props::READS_M0) {
             self.reads |= M0;
         }
@@ -101,7 +105,7 @@ impl Conduct {
             Some(Kind::Fixed(isa::Operand::M0)) => self.writes |= M0,
             Some(Kind::Fixed(fixed)) => self.is_wall |= fixed.is_register(),
             Some(Kind::Reserved(_)) => self.is_wall = true,
-            Some(_) if op.is_salu() => {}
+            Some(_) if op.is_salu() => self.latency = function.target.has_delay_alu().into(),
             Some(_) if op.is_vmem() => (self.unit, self.latency) = (Unit::VectorMemory, 320),
             Some(_) if op.is_smem() => (self.unit, self.latency) = (Unit::ScalarMemory, 60),
             Some(_) => (self.unit, self.latency) = (Unit::Lds, 40),

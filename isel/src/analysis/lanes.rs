@@ -1,0 +1,95 @@
+//! Which nodes run with other lanes than the active ones.
+
+use cranelift_entity::EntityRef;
+use rgcn_mir::Lanes;
+
+use super::{Analysis, Traits};
+use crate::dag::{Dag, Flags, Kind, NodeId};
+
+impl Analysis {
+    pub(super) fn mark_lanes(&mut self, dag: &Dag) {
+        let mut has_killed = false;
+        self.lane_nodes.sort_unstable();
+        for position in 0..self.lane_nodes.len() {
+            let id = self.lane_nodes[position];
+            match dag[id].kind {
+                Kind::Kill | Kind::Demote => {
+                    has_killed |= dag[id].kind == Kind::Kill;
+                    self.lanes_change_within_blocks = true;
+                }
+                Kind::Quads => {
+                    self.mark_quads(dag, dag[id].args[0]);
+                    if !has_killed {
+                        self.mark_derivative(dag, dag[id].args[0]);
+                    }
+                }
+                Kind::Strict(true) => self.mark_strict(dag, dag[id].args[0], Lanes::WholeWave),
+                Kind::Strict(false) => self.mark_strict(dag, dag[id].args[0], Lanes::StrictQuad),
+                Kind::SetInactive => self.mark_strict(dag, id, Lanes::WholeWave),
+                Kind::Machine(index) => match dag.templates[index as usize].lanes {
+                    Lanes::Quad | Lanes::QuadOperands => self.has_quads = true,
+                    Lanes::StrictQuad => {
+                        // Where no lanes are missing, whole quad mode does as well, for less.
+                        let is_whole = !has_killed && self.has_all_lanes(dag[id].block);
+                        self.facts[id.index()].lanes =
+                            if is_whole { Lanes::Quad } else { Lanes::StrictQuad };
+                        self.has_quads |= is_whole;
+                    }
+                    _ => {}
+                },
+                _ => {}
+            }
+        }
+        self.lanes_change_within_blocks |= self.has_quads;
+    }
+
+    fn has_all_lanes(&self, block: u32) -> bool {
+        let stop = self.route.stops[block as usize];
+        stop.next_waiting.is_none() && stop.in_loop.is_none()
+    }
+
+    /// Finds the permutations within quads that a value in whole quads is the difference of.
+    fn mark_derivative(&mut self, dag: &Dag, value: NodeId) {
+        let Some([a, b, _]) = dag.matches(value, Kind::FAdd) else { return };
+        for term in [a, b].map(|term| dag.matches(term, Kind::FNeg).map_or(term, |args| args[0])) {
+            if dag.quad_permutation(term).is_some() && self.has_all_lanes(dag[term].block) {
+                self.facts[term.index()].traits |= Traits::PERMUTES_WHOLE_QUADS;
+            }
+        }
+    }
+
+    /// Marks the instruction behind a value. All before it runs in whole quads anyway.
+    fn mark_quads(&mut self, dag: &Dag, value: NodeId) {
+        self.has_quads = true;
+        self.worklist.push(value);
+        while let Some(id) = self.worklist.pop() {
+            if self[id].lanes == Lanes::Any {
+                self.facts[id.index()].lanes = Lanes::Quad;
+            }
+            if matches!(
+                dag[id].kind,
+                Kind::Extract(_) | Kind::Concat | Kind::Escape(_) | Kind::Escaped
+            ) {
+                self.worklist.extend(dag.args(id));
+            }
+        }
+    }
+
+    /// Marks all that feeds a value, back to where the inactive lanes get theirs.
+    fn mark_strict(&mut self, dag: &Dag, value: NodeId, lanes: Lanes) {
+        self.lanes_change_within_blocks = true;
+        self.worklist.push(value);
+        while let Some(id) = self.worklist.pop() {
+            let is_done = self[id].lanes == lanes || self[id].lanes == Lanes::WholeWave;
+            let is_source = matches!(dag[id].kind, Kind::Phi | Kind::Input(_) | Kind::Escape(_));
+            if is_done || is_source || dag[id].flags.contains(Flags::EFFECT) {
+                continue;
+            }
+            self.facts[id.index()].lanes = lanes;
+            match dag[id].kind {
+                Kind::SetInactive => self.worklist.push(dag[id].args[1]),
+                _ => self.worklist.extend(dag.args(id)),
+            }
+        }
+    }
+}
