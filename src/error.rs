@@ -8,6 +8,9 @@ use rgcn_frontend::Diagnostic;
 
 use crate::source::Callers;
 
+/// How far to look on each side of an error for a character that is to blame.
+const NEARBY_BYTES: usize = 200;
+
 /// Who has to act on an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -54,7 +57,12 @@ impl Error {
         Self { kind: ErrorKind::Input, diagnostic, position: None, caller: None }
     }
 
-    pub(crate) fn located_in(self, source: &[u8]) -> Self {
+    pub(crate) fn located_in(mut self, source: &[u8]) -> Self {
+        let location = self.diagnostic.location();
+        if let Some(what) = unseen_character(source, location.0 as usize) {
+            self.diagnostic =
+                Diagnostic::new(location, format!("{}; the line has {what}", self.message()));
+        }
         let position = self.diagnostic.line_and_column(source);
         Self { position: position.map(|(line, column)| Position { line, column }), ..self }
     }
@@ -91,6 +99,23 @@ impl Error {
             None => format!("{file}: error: {self}\n"),
         }
     }
+}
+
+/// Something on the line at `offset` that may be the cause of an error, and that an editor hides.
+fn unseen_character(source: &[u8], offset: usize) -> Option<&'static str> {
+    const UNSEEN: [(char, &str); 5] = [
+        ('\x1b', "a terminal's colour codes"),
+        ('\u{a0}', "a no-break space (U+00A0)"),
+        ('\u{200b}', "a zero-width space (U+200B)"),
+        ('\0', "a zero byte"),
+        ('\r', "a carriage return that no line feed follows"),
+    ];
+    let (before, after) = source.split_at_checked(offset)?;
+    let is_in_line = |byte: &&u8| **byte != b'\n';
+    let start = offset - before.iter().rev().take(NEARBY_BYTES).take_while(is_in_line).count();
+    let end = offset + after.iter().take(NEARBY_BYTES).take_while(is_in_line).count();
+    let line = String::from_utf8_lossy(source[start..end].trim_ascii_end());
+    UNSEEN.iter().find(|(character, _)| line.contains(*character)).map(|&(_, what)| what)
 }
 
 impl fmt::Display for Error {

@@ -20,9 +20,11 @@ pub struct Output {
 
 /// The size of a function and what it needs of the hardware.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Statistics {
     /// The function's name.
+    #[cfg_attr(feature = "serde", serde(rename = "function"))]
     pub name: String,
     /// The processor that it was compiled for.
     pub cpu: &'static str,

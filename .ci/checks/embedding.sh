@@ -6,13 +6,14 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 export PROFILE=dev PKG_CONFIG_PATH=$work/lib/pkgconfig LD_LIBRARY_PATH=$work/lib
 
-capi/install.sh "$work"
+# Unoptimised, because optimised Rust may compare a whole enum, padding and all, to test its tag.
+# memcheck takes that for a use of undefined bytes.
+CARGO_PROFILE_DEV_OPT_LEVEL=0 capi/install.sh "$work"
 if ldd "$work/lib/librgcn.so" | grep LLVM; then exit 1; fi
 if { nm -D --defined-only "$work/lib/librgcn.so"; nm -g --defined-only "$work/lib/librgcn.a"; } | grep ' [A-Z] ' | grep -v ' rgcn_'; then exit 1; fi
 cc -Wall -Werror capi/examples/compile.c $(pkg-config --cflags --libs rgcn) -o "$work/shared"
 cc capi/examples/compile.c $(pkg-config --cflags --libs --static rgcn | sed 's/-lrgcn/-l:librgcn.a/') -o "$work/static"
-# Optimised Rust may branch on the padding of an enum, which memcheck takes for an error.
-valgrind --quiet --undef-value-errors=no --leak-check=full --error-exitcode=1 "$work/shared" > "$work/shared.txt"
+valgrind --quiet --leak-check=full --error-exitcode=1 "$work/shared" > "$work/shared.txt"
 grep v_mul_f32 "$work/shared.txt"
 "$work/static" | cmp - "$work/shared.txt"
 python3 capi/examples/compile.py "$work/lib/librgcn.so" examples/tinted.ll gfx1010 | grep s_endpgm

@@ -66,14 +66,22 @@ pub fn variables(
             }
         }
     }
-    let mut variables = Vec::new();
+    let (mut variables, mut bytes_in_file) = (Vec::new(), 0_u64);
     for (index, global) in module.globals.iter().enumerate().filter(|pair| is_referenced[pair.0]) {
         let Some(mut home) = home(global, target) else { continue };
         if !global.section.is_empty() && home.section(global).is_some() {
             check_section(&global.section, global.location)?;
             home = shared_home(module, global)?;
         }
-        let limit = if home == Home::Zeroed { u32::MAX.into() } else { Global::MAX_DATA_BYTES };
+        if matches!(home, Home::ReadOnly | Home::Writable) {
+            bytes_in_file = bytes_in_file
+                .saturating_add(global.size)
+                .saturating_add(global.align.min(MAX_ALIGN).into());
+        }
+        if bytes_in_file > Global::MAX_DATA_BYTES {
+            return Err(Diagnostic::new(global.location, Global::TOO_MUCH_DATA));
+        }
+        let limit = u32::MAX.into();
         if global.size > limit || global.align > MAX_ALIGN {
             let message = format!(
                 "this variable can have at most {limit} bytes, aligned to at most {MAX_ALIGN}"

@@ -104,6 +104,7 @@ impl<'a> CodeObject<'a> {
         let descriptor = self
             .0
             .symbols()
+            .filter(|symbol| symbol.kind() != SymbolKind::Text)
             .find(|symbol| symbol.name().is_ok_and(|name| name.ends_with(".kd")))?;
         let section = self.0.section_by_index(descriptor.section_index()?).ok()?;
         let properties = section

@@ -222,7 +222,8 @@ impl File<'_> {
             Os::None | Os::Mesa3d => None,
         };
         match self.sink {
-            Sink::Listing(listing) => Ok(listing.finish(module, &variables, metadata.as_ref())),
+            Sink::Listing(listing) => text::check_names(module)
+                .map(|()| listing.finish(module, &variables, metadata.as_ref())),
             Sink::Binary(binary) => binary
                 .finish(module, &variables, metadata.as_ref(), self.settings.format)
                 .map_err(|message| Diagnostic::new(Location::NONE, message)),

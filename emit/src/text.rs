@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use rgcn_frontend::{Diagnostic, Module};
+
 /// Formats into a byte vector.
 macro_rules! put {
     ($out:expr, $($arguments:tt)*) => {
@@ -10,6 +12,23 @@ macro_rules! put {
     };
 }
 pub(crate) use put;
+
+/// Refuses the names to which an assembler gives a meaning of its own, in quotes or not.
+pub fn check_names(module: &Module) -> Result<(), Diagnostic> {
+    const NAMES: [&str; 5] = [".", ".text", ".data", ".rodata", ".bss"];
+    const PREFIXES: [&str; 4] = [".LBB", ".Lfunc_end", ".Lpost_getpc", "UC_VERSION_"];
+    let functions = module.functions.iter().map(|each| (each.name.as_str(), each.location));
+    let globals = module.globals.iter().map(|each| (each.name.as_str(), each.location));
+    let is_taken =
+        |name| NAMES.contains(&name) || PREFIXES.iter().any(|start| name.starts_with(start));
+    match functions.chain(globals).find(|&(name, _)| is_taken(name)) {
+        Some((name, location)) => Err(Diagnostic::new(
+            location,
+            format!("{name:?} has a meaning of its own in assembly: rename it, or make an object"),
+        )),
+        None => Ok(()),
+    }
+}
 
 /// A symbol, in quotes unless it is a plain identifier.
 pub fn symbol(name: &str) -> impl fmt::Display + '_ {

@@ -6,8 +6,9 @@ use crate::{
 };
 
 impl Global {
-    /// How far into a global its last byte that is not zero may lie.
+    /// How much initialised data a module may have.
     pub const MAX_DATA_BYTES: u64 = 1 << 28;
+    pub const TOO_MUCH_DATA: &str = "the module has more than 256 MiB of initialised data";
 
     /// A variable with no name and no initial value.
     pub fn new(types: &Types, space: AddressSpace, ty: Type) -> Self {
@@ -85,7 +86,7 @@ impl Global {
 
     fn reach(&mut self, end: u64) -> Result<(), &'static str> {
         if end > Self::MAX_DATA_BYTES {
-            return Err("this initial value is larger than 256 MiB");
+            return Err(Self::TOO_MUCH_DATA);
         }
         self.data.resize(self.data.len().max(end as usize), 0);
         Ok(())

@@ -14,7 +14,7 @@ pub enum Os {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "unsupported target triple '{0}'; rgcn compiles for amdgcn with no system, mesa3d, amdpal or amdhsa"
+    "unsupported target triple {0:?}: rgcn takes code that was made for amdgcn-amd-amdhsa, amdgcn-mesa-mesa3d, amdgcn--amdpal or amdgcn--"
 )]
 pub struct TripleError(pub String);
 

@@ -179,7 +179,7 @@ impl Worker {
             status: Status::Done,
             output: output.bytes,
             messages: output.warnings.iter().map(warning).chain([output.dumps]).collect(),
-            outcomes: output.functions.into_iter().map(Outcome::from).collect(),
+            outcomes: output.functions.into_iter().map(Outcome::Compiled).collect(),
         })
     }
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use serde_json::Value;
 
-use crate::stats::{Figures, METRICS, Metric, Outcome, Record};
+use crate::stats::{METRICS, Metric};
 use crate::{Status, files};
 
 const WORST_CASES: usize = 5;
@@ -32,27 +33,40 @@ fn percentage(text: &str) -> Result<f64> {
 #[derive(Default)]
 struct Results {
     /// By file and function.
-    functions: BTreeMap<(String, String), Figures>,
+    functions: BTreeMap<(String, String), [u64; METRICS.len()]>,
     /// By file.
     errors: BTreeMap<String, String>,
 }
 
-fn read(path: &Path) -> Result<Results> {
-    let bytes = files::read(path)?;
-    let records =
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    let records: Vec<Record> =
-        records.with_context(|| format!("{} is not the output of --stats=json", path.display()))?;
-    let mut results = Results::default();
-    for Record { file, outcome } in records {
-        match outcome {
-            Outcome::Compiled(figures) => {
-                drop(results.functions.insert((file, figures.function.clone()), figures))
-            }
-            Outcome::Failed { error } => drop(results.errors.insert(file, error)),
+impl Results {
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = files::read(path)?;
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let fault = || format!("{} is not the output of --stats=json", path.display());
+        let records: Vec<Value> = serde_json::from_slice(json).with_context(fault)?;
+        let mut results = Self::default();
+        for (number, record) in (1..).zip(&records) {
+            results.add(record).with_context(|| format!("{}: record {number}", fault()))?;
         }
+        Ok(results)
     }
-    Ok(results)
+
+    fn add(&mut self, record: &Value) -> Result<()> {
+        let text = |key| {
+            record[key].as_str().map(str::to_owned).with_context(|| format!("`{key}` is not text"))
+        };
+        if let Ok(error) = text("error") {
+            self.errors.insert(text("file")?, error);
+            return Ok(());
+        }
+        let mut figures = [0; METRICS.len()];
+        for (figure, (key, ..)) in figures.iter_mut().zip(METRICS) {
+            let count = record[key].as_u64().filter(|&count| count <= u32::MAX.into());
+            *figure = count.with_context(|| format!("`{key}` is not a count"))?;
+        }
+        self.functions.insert((text("file")?, text("function")?), figures);
+        Ok(())
+    }
 }
 
 /// A figure of one function, or its total.
@@ -74,7 +88,7 @@ impl Change {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let (old, new) = (read(&arguments.old)?, read(&arguments.new)?);
+    let (old, new) = (Results::read(&arguments.old)?, Results::read(&arguments.new)?);
     let common: Vec<_> = old
         .functions
         .iter()
@@ -87,10 +101,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         "", "old", "new", "change", "helped", "hurt"
     )?;
     let (mut details, mut worst_harm) = (String::new(), 0.0f64);
-    for metric @ (name, _, figure) in &METRICS {
-        let changes = common.iter().map(|&(key, old, new)| {
-            (key, Change { old: figure(old).into(), new: figure(new).into() })
-        });
+    for (index, metric @ (name, ..)) in METRICS.iter().enumerate() {
+        let changes = common
+            .iter()
+            .map(|&(key, old, new)| (key, Change { old: old[index], new: new[index] }));
         let total = changes.clone().fold(Change::default(), |sum, (_, each)| Change {
             old: sum.old + each.old,
             new: sum.new + each.new,
@@ -113,7 +127,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         for ((file, function), change) in hurt.into_iter().take(WORST_CASES) {
             writeln!(
                 details,
-                "  {} -> {} ({:+.2}%)  {file}: {function}",
+                "  {} -> {} ({:+.2}%)  {file}: {function:?}",
                 change.old,
                 change.new,
                 change.percent()
@@ -137,7 +151,7 @@ fn list_losses_and_gains(old: &Results, new: &Results, text: &mut String) -> Res
             .functions
             .keys()
             .filter(|key| !those.functions.contains_key(key) && !those.errors.contains_key(&key.0));
-        keys.map(|(file, function)| format!("{file}: {function}")).collect()
+        keys.map(|(file, function)| format!("{file}: {function:?}")).collect()
     };
     let lists = [
         ("newly failing", errors_only_in(new, old)),

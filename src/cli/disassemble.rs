@@ -27,9 +27,14 @@ fn parse_bytes(text: &[u8], name: &str) -> Result<Vec<u8>> {
         format!("{name} is neither an ELF file nor UTF-8 text; pass --raw for bare code")
     })?;
     let mut bytes = Vec::new();
-    for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+    for (index, line) in
+        text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\r', '\n']).enumerate()
+    {
         let line = line.split(['#', ';', '/']).next().unwrap_or_default();
-        for word in line.split([',', ' ', '\t', '[', ']']).filter(|word| !word.is_empty()) {
+        for word in line
+            .split(|c: char| c.is_whitespace() || ",[]".contains(c))
+            .filter(|word| !word.is_empty())
+        {
             let byte = word
                 .strip_prefix("0x")
                 .or(word.strip_prefix("0X"))

@@ -53,7 +53,11 @@ pub fn print(bytes: &[u8]) -> Result<()> {
         return Ok(());
     }
     let mut out = io::stdout().lock();
-    out.write_all(bytes).and_then(|()| out.flush()).context("cannot write to standard output")
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        // Whoever closes a pipe has seen enough, but the exit status must still tell the outcome.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
 }
 
 /// Writes to standard error. If that fails, there is nobody left to tell.

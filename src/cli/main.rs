@@ -15,7 +15,6 @@ mod sandbox;
 mod stats;
 mod verify;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -44,22 +43,46 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Assemble text in LLVM's syntax
+    #[command(after_help = "Examples:
+  rgcn as kernel.s -mcpu=gfx1010 -show-encoding
+  rgcn as kernel.s -filetype=so -o kernel.hsaco")]
     As(assemble::Arguments),
     /// Disassemble an object or bytes
+    #[command(after_help = "Examples:
+  rgcn dis shader.o
+  rgcn dis --raw shader.bin -mcpu=gfx1010")]
     Dis(disassemble::Arguments),
     /// Run the RUN lines of test files, and hold their output against their checks
+    #[command(after_help = "Examples:
+  rgcn check tests
+  rgcn check --bless tests/select/float.ll")]
     Check(check::Arguments),
     /// Compare two runs of --stats=json
+    #[command(after_help = "Examples:
+  rgcn *.ll -mcpu=gfx1010 -filetype=null --stats=json > new.json
+  rgcn diff old.json new.json --threshold 1")]
     Diff(diff::Arguments),
     /// Run a compute kernel on the simulator
+    #[command(after_help = "Examples:
+  rgcn run scale.ll -mcpu=gfx1100 --group-size 64 --arg inout:data.bin --arg f32:2.5")]
     Run(run::Arguments),
     /// Compare compiled code with its IR, by running both on invented inputs
+    #[command(after_help = "Examples:
+  rgcn verify *.ll -mcpu=gfx1010
+  rgcn verify shader.ll --object from-llc.o")]
     Verify(verify::Arguments),
     /// Verify generated programs, and shrink those that fail
+    #[command(after_help = "Examples:
+  rgcn fuzz --count 1000 --out-dir failures")]
     Fuzz(fuzz::Arguments),
     /// Write a page that shows a shader's registers, spills and waits along its code
+    #[command(after_help = "Examples:
+  rgcn report shader.ll -mcpu=gfx1030 -o shader.html")]
     Report(report::Arguments),
     /// Print a script that completes this command in a shell
+    #[command(after_help = "Examples:
+  source <(rgcn completions bash)
+  rgcn completions fish > ~/.config/fish/completions/rgcn.fish")]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -114,10 +137,6 @@ fn run(cli: Cli) -> anyhow::Result<Status> {
 }
 
 fn report(error: &anyhow::Error) -> Status {
-    // Whoever closes a pipe has seen enough.
-    if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
-        return Status::Done;
-    }
     files::complain(&format!("rgcn: error: {error:#}\n"));
     match error.downcast_ref::<rgcn::Error>() {
         Some(error) => error.into(),

@@ -2,42 +2,26 @@
 
 use std::fmt::Write;
 
-use serde::{Deserialize, Serialize};
+use rgcn::Statistics;
+use serde::Serialize;
 
 /// One function, or one file that did not compile.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Record {
     pub file: String,
     #[serde(flatten)]
     pub outcome: Outcome,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Outcome {
-    Compiled(Figures),
+    Compiled(Statistics),
     Failed { error: String },
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Figures {
-    pub function: String,
-    pub cpu: String,
-    pub wave_size: u32,
-    pub instructions: u32,
-    pub code_bytes: u32,
-    pub sgprs: u32,
-    pub vgprs: u32,
-    pub spilled_sgprs: u32,
-    pub spilled_vgprs: u32,
-    pub scratch_bytes: u32,
-    pub lds_bytes: u32,
-    pub occupancy: u32,
-    pub limited_by: String,
-}
-
 /// A figure's name in JSON, its heading in a table, and how to get it.
-pub type Metric = (&'static str, &'static str, fn(&Figures) -> u32);
+pub type Metric = (&'static str, &'static str, fn(&Statistics) -> u32);
 
 pub const METRICS: [Metric; 9] = [
     ("instructions", "insts", |figures| figures.instructions),
@@ -50,26 +34,6 @@ pub const METRICS: [Metric; 9] = [
     ("lds_bytes", "lds", |figures| figures.lds_bytes),
     ("occupancy", "waves", |figures| figures.occupancy),
 ];
-
-impl From<rgcn::Statistics> for Outcome {
-    fn from(statistics: rgcn::Statistics) -> Self {
-        Self::Compiled(Figures {
-            function: statistics.name,
-            cpu: statistics.cpu.to_owned(),
-            wave_size: statistics.wave_size,
-            instructions: statistics.instructions,
-            code_bytes: statistics.code_bytes,
-            sgprs: statistics.sgprs,
-            vgprs: statistics.vgprs,
-            spilled_sgprs: statistics.spilled_sgprs,
-            spilled_vgprs: statistics.spilled_vgprs,
-            scratch_bytes: statistics.scratch_bytes,
-            lds_bytes: statistics.lds_bytes,
-            occupancy: statistics.occupancy,
-            limited_by: statistics.limited_by.to_owned(),
-        })
-    }
-}
 
 /// An array with one record on each line.
 pub fn json(records: &[Record]) -> anyhow::Result<String> {
@@ -84,12 +48,7 @@ pub fn table(records: &[Record]) -> anyhow::Result<String> {
     for Record { file, outcome } in records {
         if let Outcome::Compiled(figures) = outcome {
             METRICS.iter().try_for_each(|metric| write!(text, " {:7}", metric.2(figures)))?;
-            writeln!(
-                text,
-                "  {:14}  {file}: {}",
-                figures.limited_by,
-                figures.function.escape_debug()
-            )?;
+            writeln!(text, "  {:14}  {file}: {}", figures.limited_by, figures.name.escape_debug())?;
         }
     }
     Ok(text)

@@ -1,21 +1,11 @@
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::{rgcn, text};
+use crate::{folder_with, rgcn, text};
 
 const SQUARE: &str =
     "define amdgpu_ps float @main(float %x) {\n  %y = fmul float %x, %x\n  ret float %y\n}\n";
 const BROKEN: &str = "define amdgpu_ps float @main(float %x) {\n  ret float %nothing\n}\n";
-
-fn folder_with(name: &str, files: &[(&str, &str)]) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    let _ = fs::remove_dir_all(&folder);
-    for (name, contents) in files {
-        fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
-        fs::write(folder.join(name), contents).unwrap();
-    }
-    folder
-}
 
 fn status(folder: &Path, arguments: &str) -> i32 {
     rgcn(folder, arguments).status.code().unwrap()
@@ -60,6 +50,8 @@ fn nothing_is_overwritten_by_accident() {
     assert_eq!(status(&folder, "c.s -mcpu=gfx900 --out-dir ."), 2);
     assert_eq!(status(&folder, "a.ll b/a.ll -mcpu=gfx900 --out-dir out"), 2);
     assert_eq!(status(&folder, "a.ll c.s -mcpu=gfx900 -o out.s"), 2);
+    assert_eq!(status(&folder, "as c.s -mcpu=gfx900 -o c.s"), 2);
+    assert_eq!(status(&folder, "report a.ll -mcpu=gfx900 -o ./a.ll"), 2);
     assert_eq!([read(&folder, "a.ll"), read(&folder, "c.s")], [SQUARE, SQUARE]);
 }
 
@@ -82,13 +74,62 @@ fn a_full_disk_is_an_error() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_rgcn"));
-    command.current_dir(folder_with("pipe", &[("a.ll", SQUARE)])).args(["a.ll", "-mcpu=gfx900"]);
-    let output = command.stdout(writer).output().unwrap();
-    assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), String::new()));
+fn a_closed_pipe_ends_quietly_with_the_status_of_the_work() {
+    let failing = format!("; RUN: llc < %s | FileCheck %s\n; CHECK: v_sin\n{SQUARE}");
+    let folder = folder_with("pipe", &[("a.ll", &failing)]);
+    for (arguments, expected) in [(["a.ll", "-mcpu=gfx900"], 0), (["check", "a.ll"], 1)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_rgcn"));
+        let output = command.current_dir(&folder).args(arguments).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), text(&output.stderr)), (Some(expected), String::new()));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_that_fails_half_way_leaves_the_old_file_and_no_other() {
+    let folder = folder_with("quota", &[("a.ll", SQUARE), ("old.s", "precious")]);
+    for name in ["old.s", "new.s"] {
+        let arguments = format!("a.ll -mcpu=gfx900 -o {name}");
+        let output = crate::rgcn_after("trap '' XFSZ; ulimit -f 1", &folder, &arguments);
+        assert_eq!(output.status.code(), Some(1));
+        assert!(text(&output.stderr).contains(&format!("cannot write {name}")));
+    }
+    assert_eq!(read(&folder, "old.s"), "precious");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_place_that_cannot_be_written_is_named() {
+    let files = [("a.ll", SQUARE), ("b.ll", SQUARE), ("a.s", "s_endpgm"), ("out/a.s/x", "")];
+    let folder = folder_with("unwritable", &files);
+    for (arguments, expected) in [
+        ("a.ll -o missing/a.s", "cannot write missing/a.s"),
+        ("a.ll --out-dir a.ll/out", "cannot create a.ll/out"),
+        ("a.ll b.ll --out-dir out", "cannot write out/a.s"),
+        ("as a.s -o out", "cannot write out"),
+        ("report a.ll -o missing/a.html", "cannot write missing/a.html"),
+    ] {
+        let output = rgcn(&folder, &format!("{arguments} -mcpu=gfx900"));
+        assert_eq!(output.status.code(), Some(1));
+        assert!(text(&output.stderr).contains(expected), "{output:?}");
+    }
+    assert!(read(&folder, "out/b.s").contains("v_mul_f32"));
+}
+
+#[test]
+fn every_subcommand_has_help_with_examples_and_is_completed() {
+    let folder = Path::new(".");
+    let scripts =
+        ["bash", "zsh", "fish"].map(|shell| rgcn(folder, &format!("completions {shell}")));
+    for name in ["", "as", "dis", "check", "diff", "run", "verify", "fuzz", "report", "completions"]
+    {
+        let help = text(&rgcn(folder, &format!("{name} --help")).stdout);
+        assert!(help.split_once("Examples:").unwrap().1.contains(&format!("rgcn {name}")));
+        assert!(scripts.iter().all(|script| text(&script.stdout).contains(name)));
+    }
+    assert_eq!(text(&rgcn(folder, "--version").stdout), format!("rgcn {}\n", rgcn::VERSION));
 }
 
 #[test]

@@ -234,11 +234,12 @@ impl<'a> TargetId<'a> {
     /// What the `.amdgcn_target` directive of an assembly file says, if it has one.
     pub fn declared_in(source: &'a [u8]) -> Option<Self> {
         const DIRECTIVE: &[u8] = b".amdgcn_target";
+        let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
         let starts_line = |&start: &usize| {
             source[..start]
                 .iter()
                 .rfind(|byte| !b" \t".contains(byte))
-                .is_none_or(|&byte| byte == b'\n')
+                .is_none_or(|byte| b"\r\n".contains(byte))
         };
         let start = memchr::memmem::find_iter(source, DIRECTIVE).find(starts_line)?;
         TargetId::parse(

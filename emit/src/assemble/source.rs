@@ -16,7 +16,7 @@ pub fn without_comments(source: &[u8]) -> Result<String, Diagnostic> {
     {
         let start = position + skipped;
         let rest = &source[start..];
-        let line = || &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+        let line = || &rest[..memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())];
         let (length, is_comment) = match rest {
             [b'/', b'*', ..] => {
                 let end = memchr::memmem::find(&rest[2..], b"*/");
@@ -47,7 +47,7 @@ pub fn without_comments(source: &[u8]) -> Result<String, Diagnostic> {
 /// Up to the closing quote, or the end of the line if there is none.
 fn string_length(text: &[u8]) -> usize {
     let mut length = 1;
-    while let Some(&byte) = text.get(length).filter(|&&byte| byte != b'\n') {
+    while let Some(&byte) = text.get(length).filter(|&&byte| byte != b'\n' && byte != b'\r') {
         length += if byte == b'\\' { 2 } else { 1 };
         if byte == b'"' {
             break;
@@ -105,8 +105,10 @@ impl<'a> Iterator for Lines<'a> {
 
     fn next(&mut self) -> Option<Line<'a>> {
         let Lines(rest) = self;
-        let end = memchr::memchr(b'\n', rest.text.as_bytes())
-            .map_or(rest.text.len(), |newline| newline + 1);
+        let end = memchr::memchr2(b'\n', b'\r', rest.text.as_bytes())
+            .map_or(rest.text.len(), |end| {
+                end + 1 + usize::from(rest.text[end..].starts_with("\r\n"))
+            });
         let line = rest.part(0..rest.text[..end].trim_ascii_end().len());
         *rest = rest.part(end..rest.text.len());
         (end > 0).then_some(line)

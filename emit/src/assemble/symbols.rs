@@ -160,8 +160,11 @@ impl Table {
     /// The object without the temporary labels that no relocation needs. What is still undefined is external.
     pub fn into_object(self) -> Object {
         let mut object = self.object;
-        let mut is_kept: Vec<bool> =
-            object.symbols.iter().map(|symbol| !symbol.name.starts_with(".L")).collect();
+        let mut is_kept: Vec<bool> = object
+            .symbols
+            .iter()
+            .map(|symbol| symbol.binding != Binding::Local || !symbol.name.starts_with(".L"))
+            .collect();
         for relocation in object.sections.iter().flat_map(|section| &section.relocations) {
             is_kept[relocation.symbol] = true;
         }

@@ -214,6 +214,10 @@ impl Parser<'_> {
             self.aliasee(&mut global)?;
         } else if !is_external {
             self.initialiser(&mut global)?;
+            self.data_bytes += global.data.len() as u64;
+            if self.data_bytes > Global::MAX_DATA_BYTES {
+                return Err(Diagnostic::new(global.location, Global::TOO_MUCH_DATA));
+            }
         }
         if is_copy {
             global.forget_copy();

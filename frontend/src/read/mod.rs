@@ -8,6 +8,7 @@ mod body;
 mod call;
 mod constants;
 mod cursor;
+mod foreign;
 mod globals;
 mod keywords;
 mod locals;
@@ -21,6 +22,7 @@ mod types;
 use cranelift_entity::EntityRef;
 
 use self::cursor::{Cursor, Span};
+pub use self::foreign::is_bitcode;
 use self::names::Names;
 use crate::intrinsic::Resolved;
 use crate::{
@@ -50,22 +52,24 @@ impl Reader {
     /// Replaces the contents of `module`, whose buffers are reused. After an error it is empty.
     pub fn read(&mut self, text: &[u8], module: &mut Module) -> Result<()> {
         self.tables.recycle(module);
-        refuse_other_formats(text)?;
+        foreign::refuse_other_formats(text)?;
         let mut parser = Parser {
             text: Cursor::new(text),
             module,
             function: Function::default(),
             tables: std::mem::take(&mut self.tables),
             nesting: 0,
+            data_bytes: 0,
             site: constants::Site::Global,
         };
         let result = parser.entities().and_then(|()| parser.settle());
         self.tables = parser.tables;
         let result = result.and_then(|()| self.checker.check_module(module));
-        if result.is_err() {
+        result.map_err(|error| {
+            let error = foreign::explain(error, text, &module.triple);
             self.tables.recycle(module);
-        }
-        result
+            error
+        })
     }
 }
 
@@ -74,29 +78,6 @@ impl Reader {
 pub(crate) fn wide_integer(printed: &[u8], bits: u32) -> Vec<u64> {
     let digits = printed.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
     Cursor::new(digits).wide_integer(bits).expect("LLVM prints an integer in decimal")
-}
-
-pub fn is_bitcode(bytes: &[u8]) -> bool {
-    matches!(bytes, [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..])
-}
-
-fn refuse_other_formats(text: &[u8]) -> Result<()> {
-    const SPIR_V: &str = "this is SPIR-V, not LLVM IR: a Vulkan driver such as RADV lowers it (RADV_DEBUG=llvm,preoptir prints the IR)";
-    let message = match text {
-        _ if text.len() > Reader::MAX_BYTES => "the input is larger than 1 GiB",
-        _ if is_bitcode(text) => {
-            "this is LLVM bitcode: turn it into text with llvm-dis, or build rgcn with the feature `llvm`"
-        }
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] => {
-            "the input is UTF-16: save it as UTF-8"
-        }
-        [0x7f, b'E', b'L', b'F', ..] => "this is an ELF object, not LLVM IR",
-        [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => SPIR_V,
-        _ if text.starts_with(b"; SPIR-V") => SPIR_V,
-        [b'D', b'X', b'B', b'C', ..] => "this is a DirectX shader, not LLVM IR for AMDGPU",
-        _ => return Ok(()),
-    };
-    Err(Diagnostic::new(Location::NONE, message))
 }
 
 /// What an `@name` stands for.
@@ -181,6 +162,8 @@ struct Parser<'a> {
     function: Function,
     tables: Tables,
     nesting: u32,
+    /// The bytes of all initial values so far.
+    data_bytes: u64,
     site: constants::Site,
 }
 
@@ -215,7 +198,7 @@ impl Parser<'_> {
         if !is_triple
             && !self.text.eat_word(if is_target { "datalayout" } else { "source_filename" })
         {
-            return Err(self.not_an_entity());
+            return Err(self.text.expected("a definition or a declaration"));
         }
         self.text.expect(b'=')?;
         let value = self.text.quoted()?;
@@ -223,40 +206,6 @@ impl Parser<'_> {
             self.module.triple.push_str(&self.text.decode(value));
         }
         Ok(())
-    }
-
-    #[cold]
-    fn not_an_entity(&self) -> Diagnostic {
-        let starts =
-            |words: &[&str]| words.iter().any(|word| self.text.rest.starts_with(word.as_bytes()));
-        let is_first = self.module.functions.is_empty() && self.module.globals.is_empty();
-        let hint = match () {
-            () if !is_first => return self.text.expected("a definition or a declaration"),
-            () if starts(&["#version", "#extension", "layout", "precision "]) => {
-                "this is GLSL, not LLVM IR: compile it to SPIR-V, which a Vulkan driver such as RADV lowers"
-            }
-            () if starts(&[
-                "#include",
-                "#define",
-                "#pragma",
-                "//",
-                "__kernel",
-                "kernel ",
-                "__global__",
-                "void ",
-            ]) =>
-            {
-                "this is source code, not LLVM IR: clang -S -emit-llvm --target=amdgcn-amd-amdhsa makes IR of OpenCL or HIP"
-            }
-            () if starts(&["---", "# RUN", "# NOTE"]) => {
-                "this is machine IR: name a pass for it with -run-pass"
-            }
-            () if starts(&[".text", ".amdgcn", ".section", "s_", "v_"]) => {
-                "this is assembly: use `rgcn as`"
-            }
-            () => return self.text.expected("a definition or a declaration"),
-        };
-        self.text.error(hint)
     }
 
     /// Runs `read` one level deeper in a type or a constant.

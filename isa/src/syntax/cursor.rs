@@ -124,6 +124,11 @@ impl<'a> Cursor<'a> {
         word
     }
 
+    /// Whether a name with a relocation's suffix comes next. That is a symbol even if it is `v0`.
+    pub fn is_at_relocation(&self) -> bool {
+        self.peek_at(self.peek_word().len()) == b'@'
+    }
+
     /// Reads `name(`, if that comes next.
     pub fn eat_call(&mut self, name: &str) -> bool {
         let mut ahead = *self;

@@ -41,7 +41,8 @@ fn function(statistics: &Statistics, annotated: &Annotated, line_ends: &[usize])
         ])
     };
     json!({
-        "name": statistics.name,
+        "statistics": statistics,
+    "name": statistics.name,
         "cpu": statistics.cpu,
         "waveSize": statistics.wave_size,
         "codeBytes": statistics.code_bytes,

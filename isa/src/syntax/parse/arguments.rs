@@ -87,7 +87,7 @@ impl Parser<'_> {
     /// Reads operands and modifiers up to the end, or to the `::` of a dual instruction.
     pub(super) fn read_arguments(&mut self) -> Parsed<()> {
         while !self.cursor.is_done() && self.cursor.peek() != b':' {
-            if !self.read_modifier()? {
+            if self.cursor.is_at_relocation() || !self.read_modifier()? {
                 self.read_argument()?;
             }
             self.cursor.eat(",");
@@ -145,6 +145,9 @@ impl Parser<'_> {
     }
 
     fn read_value(&mut self, is_between_bars: bool) -> Parsed<(Kind, Option<bool>)> {
+        if self.cursor.is_at_relocation() {
+            return Ok((self.read_expression(is_between_bars)?, None));
+        }
         if let Some((register, half)) = self.read_register()? {
             return Ok((Kind::Register(register), half));
         }
@@ -164,22 +167,18 @@ impl Parser<'_> {
                 found.ok_or_else(|| self.cursor.error("invalid interpolation attribute"))?;
             Kind::Attribute { number, channel: channel as u8 }
         } else {
-            let value = if is_between_bars {
-                self.cursor.term(self.symbols, 0)
-            } else {
-                self.cursor.expression(self.symbols)
-            };
-            return Ok((
-                if let Value::Number(number) = value? {
-                    Kind::Integer(number)
-                } else {
-                    Kind::Unresolved
-                },
-                None,
-            ));
+            return Ok((self.read_expression(is_between_bars)?, None));
         };
         self.cursor.word();
         Ok((kind, None))
+    }
+
+    fn read_expression(&mut self, is_between_bars: bool) -> Parsed<Kind> {
+        let value = match is_between_bars {
+            true => self.cursor.term(self.symbols, 0)?,
+            false => self.cursor.expression(self.symbols)?,
+        };
+        Ok(if let Value::Number(number) = value { Kind::Integer(number) } else { Kind::Unresolved })
     }
 
     fn read_register(&mut self) -> Parsed<Option<(Operand, Option<bool>)>> {
