@@ -222,6 +222,7 @@ impl Operation<'_, '_, '_> {
         let (sign, others) = (self.format().sign(), &self.arguments[self.arguments.len() - 1]);
         let element = |(first, second): (&Rc<Word>, &Rc<Word>)| Word {
             slack: first.slack.clone(),
+            source: None,
             ..Word::build(self.lanes, |lane| {
                 Some(change(sign, first.get(lane)?, second.get(lane)?))
             })
@@ -253,7 +254,7 @@ impl Operation<'_, '_, '_> {
             Word {
                 bits,
                 undefined: a.undefined | b.undefined | c.undefined | !self.lanes,
-                slack: None,
+                ..Word::UNDEFINED
             }
             .alone()
         })

@@ -12,7 +12,7 @@ use super::analysis::{Analysis, Reach};
 use super::operation::Operation;
 use super::shape::{MAX_LEAVES, integers, recut};
 use super::word::{Word, Words, gather};
-use super::{Computed, Interpreter, Run, Stop};
+use super::{Computed, Interpreter, Run, Scout, Stop};
 use crate::launch::Workgroup;
 use crate::model::bits::mask;
 use crate::model::lanes::{self, LANES};
@@ -282,6 +282,11 @@ impl<'a> Wave<'a> {
             if is_entry {
                 run.blocks[frame.block.index()] |= frame.active & self.state.live != 0;
                 run.position = (frame.block, value);
+                let is_here =
+                    |scout: &&mut Scout| scout.lane(self.state.index, frame.active).is_some();
+                if let Some(scout) = run.scout.as_mut().filter(is_here) {
+                    scout.enter(frame.block);
+                }
             }
             run.budget = run
                 .budget
@@ -303,6 +308,11 @@ impl<'a> Wave<'a> {
         let (frame, wave) = (&mut self.frames[depth - 1], &mut self.state);
         let (function, analysis, active) = (frame.function, frame.analysis, frame.active);
         let (inst, operands) = (&function[value], function.operands(value));
+        if let Some(scout) = &mut run.scout
+            && let Some(lane) = scout.lane(wave.index, active)
+        {
+            scout.prepare(function, value, lane, &mut frame.values);
+        }
         let arguments: SmallVec<[Words; 4]> =
             operands.iter().map(|&operand| frame.get(interpreter, operand)).collect();
         if interpreter.shapes.of(inst.ty).len() >= MAX_LEAVES
@@ -331,20 +341,6 @@ impl<'a> Wave<'a> {
             }
             Op::Unreachable => {
                 return Err(Stop::Undefined("it reaches 'unreachable'", inst.location));
-            }
-            Op::Call(callee)
-                if !interpreter.module[callee].is_declaration() && depth < MAX_CALL_DEPTH =>
-            {
-                let count = interpreter.module[callee].params.len();
-                let arguments = arguments.into_iter().take(count).collect();
-                self.frames.push(Frame::new(
-                    interpreter,
-                    callee,
-                    arguments,
-                    active,
-                    wave.allocas.len(),
-                ));
-                return Ok(());
             }
             _ => {}
         }
@@ -382,6 +378,15 @@ impl<'a> Wave<'a> {
             wave,
             run,
         };
+        if let Op::Call(callee) = inst.op
+            && !interpreter.module[callee].is_declaration()
+            && depth < MAX_CALL_DEPTH
+        {
+            let allocas = operation.wave.allocas.len();
+            let arguments = operation.call_arguments(&interpreter.module[callee])?;
+            self.frames.push(Frame::new(interpreter, callee, arguments, active, allocas));
+            return Ok(());
+        }
         let result = operation.evaluate()?;
         frame.trace(interpreter, value, operands, &result, wave.traced & lanes, run);
         frame.set(value, result, lanes, wave.running | lanes);
@@ -420,7 +425,12 @@ fn branch(
     }
     let mut others = targets[0];
     if let Op::Branch = frame.function[frame.function.terminator(frame.block)].op {
-        let taken = arguments[0][0].truth(rest);
+        let mut taken = arguments[0][0].truth(rest);
+        if let Some(scout) = run.scout.as_ref().filter(|_| std::ptr::eq(frame.function, wave.entry))
+            && let Some((lane, is_taken)) = scout.lane(wave.index, rest).zip(scout.decide(targets))
+        {
+            taken = taken & !(1 << lane) | u64::from(is_taken) << lane;
+        }
         frame.take_edge(interpreter, targets[0], taken, wave, run);
         (others, rest) = (targets[1], rest & !taken);
     }

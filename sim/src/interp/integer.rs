@@ -148,7 +148,7 @@ impl Operation<'_, '_, '_> {
         let undefined = low.undefined;
         result.push(Rc::new(low));
         if bits > 64 {
-            result.push(Rc::new(Word { bits: high, undefined, slack: None }));
+            result.push(Rc::new(Word { bits: high, undefined, ..Word::UNDEFINED }));
         }
     }
 

@@ -3,8 +3,10 @@
 use rgcn_frontend::Value;
 use rustc_hash::FxHashMap;
 
+use super::Scout;
 use super::roles::{Role, Roles};
 use crate::model::float::Format;
+use crate::model::memory::Place;
 use crate::model::random::{Random, combine};
 
 /// Each input follows from a seed and from its place, whenever it is read.
@@ -13,8 +15,8 @@ pub struct Inventor {
     usual: Tastes,
     /// Other tastes for what certain instructions and arguments read.
     special: FxHashMap<Value, Tastes>,
-    /// What an input gets in place of a certain dword.
-    replacements: FxHashMap<(Value, u32), u32>,
+    /// The bytes of memory that a scout has found values for.
+    pins: FxHashMap<Place, u8>,
 }
 
 impl Inventor {
@@ -22,7 +24,7 @@ impl Inventor {
         Inventor {
             usual: Tastes::new(seed),
             special: FxHashMap::default(),
-            replacements: FxHashMap::default(),
+            pins: FxHashMap::default(),
         }
     }
 
@@ -53,13 +55,26 @@ impl Inventor {
 
     /// A dword for byte `byte` of `value`. `key` tells this input from all others.
     pub fn invent(&self, key: u64, roles: &Roles, value: Value, byte: usize) -> u32 {
-        let dword = self.special.get(&value).unwrap_or(&self.usual).invent(key, roles, value, byte);
-        self.replacements.get(&(value, dword)).copied().unwrap_or(dword)
+        self.special.get(&value).unwrap_or(&self.usual).invent(key, roles, value, byte)
     }
 
-    /// Makes an input give `new` where it gave `old`.
-    pub fn replace(&mut self, input: Value, old: u32, new: u32) {
-        self.replacements.insert((input, old), new);
+    /// What the dword at a place holds, if `invented` is what it would without pins.
+    pub fn pinned(&self, dword: Place, invented: u32) -> u32 {
+        if self.pins.is_empty() {
+            return invented;
+        }
+        let bytes = invented.to_le_bytes();
+        u32::from_le_bytes(std::array::from_fn(|index| {
+            *self.pins.get(&dword.plus(index as u64)).unwrap_or(&bytes[index])
+        }))
+    }
+
+    pub fn adopt_pins(&mut self, scout: &Scout) {
+        for (place, &(bytes, value)) in &scout.pins {
+            self.pins.extend(
+                (0..bytes.into()).map(|offset| place.plus(offset)).zip(value.to_le_bytes()),
+            );
+        }
     }
 }
 

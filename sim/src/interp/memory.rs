@@ -9,6 +9,7 @@ use rgcn_frontend::{
 
 use super::operation::{Evaluated, Operation};
 use super::pointer::{is_movable_pointer, slot_of};
+use super::scout::Source;
 use super::shape::{Leaf, format_of, integers, recut};
 use super::word::{Word, Words, gather};
 use super::{Interpreter, Layout, Run, Stop};
@@ -115,9 +116,10 @@ impl Operation<'_, '_, '_> {
         let mut result = Some(0);
         for piece in at.pieces(bytes) {
             let invent = || match &inventor {
-                Some(inventor) if !starts_undefined => {
-                    inventor.invent(piece.dword.key(), roles, value, byte + piece.done as usize)
-                }
+                Some(inventor) if !starts_undefined => inventor.pinned(
+                    piece.dword,
+                    inventor.invent(piece.dword.key(), roles, value, byte + piece.done as usize),
+                ),
                 _ => Memory::background(piece.dword),
             };
             let cell = self.run.world.memory.cell_or(piece.dword, invent);
@@ -294,13 +296,25 @@ impl Operation<'_, '_, '_> {
         let parts = transferred(leaves);
         let words = gather(parts.iter().map(|leaf| {
             let offset = (leaf.offset / 8) as u32;
-            Word::build(self.lanes, |lane| match addresses[lane].part(offset, leaf.bytes()) {
-                // An integer that is not whole bytes must have been stored as one.
-                Some(at) => self
-                    .read(at, leaf.bytes(), offset as usize, lane)
-                    .filter(|&bits| bits <= mask(leaf.bits)),
-                None => matches!(addresses[lane], Address::Buffer(..)).then_some(0),
-            })
+            let scout =
+                self.run.scout.as_ref().and_then(|scout| scout.lane(self.wave.index, self.lanes));
+            let source = scout.and_then(|lane| {
+                let place = addresses[lane].part(offset, leaf.bytes())?;
+                (place.space() == Space::Global).then_some(Source {
+                    lane,
+                    place,
+                    bytes: leaf.bytes(),
+                })
+            });
+            let word =
+                Word::build(self.lanes, |lane| match addresses[lane].part(offset, leaf.bytes()) {
+                    // An integer that is not whole bytes must have been stored as one.
+                    Some(at) => self
+                        .read(at, leaf.bytes(), offset as usize, lane)
+                        .filter(|&bits| bits <= mask(leaf.bits)),
+                    None => matches!(addresses[lane], Address::Buffer(..)).then_some(0),
+                });
+            Word { source, ..word }
         }));
         recut(&words, &parts, leaves)
     }
@@ -436,6 +450,20 @@ impl Operation<'_, '_, '_> {
             }
         }
         Ok(Words::new())
+    }
+
+    /// A copy, for a callee to change, of what an operand points to.
+    pub fn copy_by_value(&mut self, operand: usize, size: u64) -> Evaluated {
+        let sources = self.addresses(operand, self.lanes, 1, |_| size)?;
+        let copy = self.new_alloca(size, self.operand_type(operand))?;
+        for lane in lanes::each(self.lanes) {
+            let target = Place::private(self.thread(lane), copy[0].bits[lane] as u32);
+            for offset in 0..size as u32 {
+                let byte = sources[lane].part(offset, 1).and_then(|at| self.read(at, 1, 0, lane));
+                self.write(target.plus(offset.into()), 1, byte, lane, false);
+            }
+        }
+        Ok(copy)
     }
 
     pub fn memory_intrinsic(&mut self, intrinsic: Intrinsic) -> Option<Evaluated> {

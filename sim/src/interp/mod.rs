@@ -21,6 +21,7 @@ mod operation;
 mod pixel;
 mod pointer;
 mod roles;
+mod scout;
 mod shape;
 mod word;
 
@@ -39,6 +40,7 @@ use analysis::Analysis;
 pub use inexact::Preference;
 pub use invent::Inventor;
 pub use pointer::Layout;
+pub use scout::Scout;
 pub use shape::Shapes;
 
 /// Why a run did not finish.
@@ -66,8 +68,6 @@ pub struct Interpreter<'m> {
 pub struct Comparison {
     /// How far its operands were from making it false, and true: zero if it was.
     pub distances: [f64; 2],
-    /// Its first pair of operands.
-    pub operands: [u64; 2],
 }
 
 /// An instruction that the traced lane ran.
@@ -103,6 +103,7 @@ pub struct Run<'a> {
     pub ignored_signs: bool,
     /// How near each comparison came to either result, while inputs are invented.
     pub comparisons: FxHashMap<Value, Comparison>,
+    pub scout: Option<Scout>,
     /// The lane to trace, and what it computed.
     pub traced: Option<usize>,
     pub trace: Vec<Computed>,
@@ -125,6 +126,7 @@ impl Run<'_> {
             was_inexact: false,
             ignored_signs: false,
             comparisons,
+            scout: None,
             traced: None,
             trace,
             epoch: 0,

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use rgcn_frontend::{
-    AddressSpace, CastOp, Flags, Function, Inst, Intrinsic, Op, Scope, Type, Types, Value,
+    AddressSpace, CastOp, Flags, Function, Inst, Intrinsic, Op, Param, ParamFlags, Scope, Type,
+    Types, Value,
 };
 use smallvec::SmallVec;
 
@@ -124,7 +125,9 @@ impl<'a> Operation<'a, '_, '_> {
         let is_splat = |word: &Rc<Word>| {
             word.undefined & self.lanes == 0 && word.bits.iter().all(|&bits| bits == word.bits[0])
         };
-        is_alike_in_all_lanes && self.arguments.iter().flatten().all(is_splat)
+        is_alike_in_all_lanes
+            && self.run.scout.is_none()
+            && self.arguments.iter().flatten().all(is_splat)
     }
 
     pub fn evaluate(&mut self) -> Evaluated {
@@ -216,9 +219,7 @@ impl<'a> Operation<'a, '_, '_> {
                 format.decode(word.bits[lane])
             })
         };
-        let first = self.lanes.trailing_zeros() as usize;
-        let new =
-            Comparison { distances: [f64::INFINITY; 2], operands: [a.bits[first], b.bits[first]] };
+        let new = Comparison { distances: [f64::INFINITY; 2] };
         let distances = &mut self.run.comparisons.entry(self.value).or_insert(new).distances;
         for lane in
             lanes::each(if *distances == [0.0; 2] { 0 } else { self.lanes & !result.undefined })
@@ -228,6 +229,16 @@ impl<'a> Operation<'a, '_, '_> {
             distances[1 - outcome] =
                 distances[1 - outcome].min((number(a, lane) - number(b, lane)).abs() + 1e-9);
         }
+    }
+
+    pub fn call_arguments(&mut self, callee: &Function) -> Result<Vec<Words>, Stop> {
+        let argument = |(index, param): (usize, &Param)| match param.pointee {
+            Some(ty) if param.flags.contains(ParamFlags::BYVAL) => {
+                self.copy_by_value(index, self.types().size(ty))
+            }
+            _ => Ok(self.arguments[index].clone()),
+        };
+        callee.params.iter().enumerate().map(argument).collect()
     }
 
     /// From here on the lanes of the wave see each other's writes.

@@ -216,7 +216,7 @@ impl Operation<'_, '_, '_> {
             ExportRow => return Some(self.export(false, false)),
             ExportCompr => return Some(self.export(true, true)),
             Kill | WqmDemote => return Some(self.discard(intrinsic == WqmDemote)),
-            SSendMsg
+            SSendMsg | SSendMsgHalt
                 if self.immediate(0) == 3 && self.interpreter.target.since(Generation::Gfx11) =>
             {
                 return Some(self.unsupported("a release of the VGPRs"));

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use rgcn_frontend::{AddressSpace, CastOp, EntityRef, Flags, Module, Symbol};
+use rgcn_frontend::{AddressSpace, CastOp, EntityRef, Flags, Module, Symbol, Type};
 
 use super::operation::{Evaluated, Operation};
 use super::shape::{Leaf, recut};
@@ -21,7 +21,8 @@ const SLOTS: usize = 1024;
 const MOVABLE_GLOBALS: u64 = 0x6000_0000_0000;
 
 /// How much of LDS a variable of no stated size may use.
-pub const DYNAMIC_LDS_BYTES: u64 = 0x4000;
+const DYNAMIC_LDS_BYTES: u64 = 0x4000;
+const ALL_LDS_BYTES: u64 = 0x1_0000;
 
 fn slot_address(index: usize) -> u64 {
     FIRST_SLOT + index as u64 * SLOT_BYTES + SLOT_BYTES / 4
@@ -70,6 +71,15 @@ impl Layout {
                 _ => find(&global.name).unwrap_or(MOVABLE_GLOBALS + ((index as u64) << 32)),
             };
             layout.addresses.push(address);
+        }
+        // One that is alone there may have it all.
+        if layout.lds_sizes == [DYNAMIC_LDS_BYTES]
+            && module
+                .globals
+                .iter()
+                .any(|global| global.space == AddressSpace::LOCAL && global.size == 0)
+        {
+            (layout.lds_sizes[0], layout.fixed_lds_bytes) = (ALL_LDS_BYTES, 0);
         }
         layout
     }
@@ -147,21 +157,20 @@ impl Operation<'_, '_, '_> {
     }
 
     pub fn allocate(&mut self) -> Evaluated {
-        let size = self
-            .word(0)
-            .uniform(self.lanes)
-            .and_then(|count| count.checked_mul(self.function.alloca_size(self.value)));
-        let Some(size) =
-            size.filter(|&size| size <= SLOT_BYTES / 2 && self.wave.allocas.len() < SLOTS)
-        else {
-            return self.undefined("an alloca that is too large or differs between lanes");
-        };
+        // Each lane may ask for another size, and the rest of the largest is left unchecked.
+        let counts = lanes::each(self.lanes).map(|lane| self.word(0).get(lane).unwrap_or(u64::MAX));
+        let size = counts.max().unwrap_or(0).saturating_mul(self.function.alloca_size(self.value));
+        self.new_alloca(size, self.inst.ty)
+    }
+
+    pub fn new_alloca(&mut self, size: u64, pointer: Type) -> Evaluated {
+        if size > SLOT_BYTES / 2 || self.wave.allocas.len() >= SLOTS {
+            return self.undefined("an alloca that is too large");
+        }
         self.wave.allocas.push(size);
-        let is_flat = self.types().address_space(self.inst.ty) == Some(AddressSpace::FLAT);
-        Ok(Word::splat(
-            slot_address(self.wave.allocas.len() - 1) | if is_flat { PRIVATE_APERTURE } else { 0 },
-        )
-        .alone())
+        let is_flat = self.types().address_space(pointer) == Some(AddressSpace::FLAT);
+        let aperture = if is_flat { PRIVATE_APERTURE } else { 0 };
+        Ok(Word::splat(slot_address(self.wave.allocas.len() - 1) | aperture).alone())
     }
 
     pub fn address(&self) -> Evaluated {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::scout::Source;
 use crate::model::bits::mask;
 use crate::model::lanes::{self, LANES, PerLane, has};
 
@@ -15,16 +16,19 @@ pub struct Word {
     pub undefined: u64,
     /// For a float, how far the machine's result may lie from this one.
     pub slack: Option<Box<PerLane<f64>>>,
+    /// Kept only for the lane of a scout.
+    pub source: Option<Source>,
 }
 
 /// One word for each [`Leaf`](super::shape::Leaf) of a type.
 pub type Words = SmallVec<[Rc<Word>; 4]>;
 
 impl Word {
-    pub const UNDEFINED: Word = Word { bits: [0; LANES], undefined: u64::MAX, slack: None };
+    pub const UNDEFINED: Word =
+        Word { bits: [0; LANES], undefined: u64::MAX, slack: None, source: None };
 
     pub fn splat(bits: u64) -> Word {
-        Word { bits: [bits; LANES], undefined: 0, slack: None }
+        Word { bits: [bits; LANES], undefined: 0, slack: None, source: None }
     }
 
     /// Computes each of `lanes`. The others, and those that give `None`, are undefined.
@@ -70,6 +74,9 @@ impl Word {
     pub fn blend(&mut self, other: &Word, lanes: u64) {
         lanes::each(lanes).for_each(|lane| self.bits[lane] = other.bits[lane]);
         self.undefined = self.undefined & !lanes | other.undefined & lanes;
+        let is_taken = |source: &Source| has(lanes, source.lane);
+        self.source =
+            other.source.filter(is_taken).or(self.source.filter(|source| !is_taken(source)));
         if self.slack.is_some() || other.slack.is_some() {
             let slack = self.slack.get_or_insert_with(|| Box::new([0.0; LANES]));
             lanes::each(lanes).for_each(|lane| slack[lane] = other.slack(lane));

@@ -14,7 +14,7 @@ use rgcn_frontend::{AddressSpace, CallConv, Diagnostic, Function, FunctionId, Lo
 use rgcn_isa::Target;
 use rustc_hash::FxHashSet;
 
-use crate::interp::{Interpreter, Layout, Preference, Run, Stop};
+use crate::interp::{Interpreter, Inventor, Layout, Preference, Run, Scout, Stop};
 use crate::launch::{Declared, Kernel, LaunchError, Shader};
 use crate::machine::{
     self, Fault, Machine, Noise, Problem, Program, Registers, Strictness, Warning,
@@ -235,9 +235,12 @@ impl Subject<'_> {
             {
                 break;
             }
-            let (plan, mut world) = (search.next(), self.world.clone());
+            let (mut plan, mut world) = (search.next(), self.world.clone());
             let mut trial = Trial::new(&self.interpreter, self.id, &plan, &mut world);
             let waves = start(&mut trial, &mut world);
+            if let Some(scout) = search.scout(trial.group.waves[0].exec.trailing_zeros() as usize) {
+                spent += self.send_ahead(scout, &trial, &mut plan.inventor, world.clone(), budget);
+            }
             let mut run = Run::new(world, budget);
             run.inventor = Some(&plan.inventor);
             let stop = self.interpreter.run(self.id, &trial.group, &mut run).err();
@@ -301,6 +304,23 @@ impl Subject<'_> {
             Some((reason, _)) if report.trials == 0 => Err(Setback::Inconclusive(reason)),
             _ => Ok(()),
         }
+    }
+
+    /// Gives the inventor what a scout finds, however its run ends. Tells how much work that was.
+    fn send_ahead(
+        &self,
+        scout: Scout,
+        trial: &Trial,
+        inventor: &mut Inventor,
+        world: World,
+        budget: u64,
+    ) -> u64 {
+        let mut run = Run::new(world, budget);
+        (run.inventor, run.scout) = (Some(&*inventor), Some(scout));
+        _ = self.interpreter.run(self.id, &trial.group, &mut run);
+        let Run { scout, budget: left, .. } = run;
+        scout.inspect(|scout| inventor.adopt_pins(scout));
+        budget - left
     }
 
     fn setback(&self, stop: Stop) -> Setback {

@@ -3,7 +3,8 @@
 //! After a few trials from scratch, it takes one that came to a branch with an untaken side, and
 //! invents anew some of the inputs that this branch depends on. It goes on from the result if that
 //! brought the branch's comparisons no further from changing (Korel's branch distance). A trial that
-//! ended in undefined behaviour or ran too long is mended the same way.
+//! ended in undefined behaviour or ran too long is mended the same way. Now and then a
+//! [`Scout`] goes ahead instead.
 
 use std::rc::Rc;
 
@@ -12,7 +13,7 @@ use rgcn_frontend::{BinaryOp, Block, Effects, EntityRef, Function, Intrinsic, Op
 
 use rustc_hash::FxHashMap;
 
-use crate::interp::{Comparison, Inventor, Run, Stop};
+use crate::interp::{Comparison, Inventor, Run, Scout, Stop};
 use crate::model::random::Random;
 
 /// All that decides a trial.
@@ -43,12 +44,14 @@ pub struct Search<'a> {
     misses: Vec<usize>,
     /// The block whose branch the current trial aims at.
     aim: Option<Block>,
+    scouting: Option<Block>,
     /// A trial that did not finish, and the instruction to blame.
     broken: Option<(Plan, Value)>,
 }
 
 impl<'a> Search<'a> {
     const MOST_REPAIRS: u32 = 3;
+    const TRIES_BETWEEN_SCOUTS: usize = 8;
 
     pub fn new(function: &'a Function, cfg: &'a Cfg, seed: u64) -> Self {
         let blocks = function.block_count();
@@ -67,6 +70,7 @@ impl<'a> Search<'a> {
             dominated,
             misses,
             aim: None,
+            scouting: None,
             broken: None,
         }
     }
@@ -114,13 +118,18 @@ impl<'a> Search<'a> {
             };
         };
         self.misses[block.index()] += 1;
-        let (mut plan, branch) =
-            (Plan { repairs: 0, ..parent.plan.clone() }, self.function.terminator(block));
-        if self.random.chance(15) && self.make_equal(&mut plan, &parent, branch) {
-            plan
-        } else {
-            self.vary(plan, branch)
+        let plan = Plan { repairs: 0, ..parent.plan.clone() };
+        if self.misses[block.index()] % Self::TRIES_BETWEEN_SCOUTS == 2 {
+            self.scouting = Some(block);
+            return plan;
         }
+        self.vary(plan, self.function.terminator(block))
+    }
+
+    /// The scout, for a lane, whose pins the plan that was just made should adopt.
+    pub fn scout(&mut self, thread: usize) -> Option<Scout> {
+        let reached = || self.parents.iter().map(Option::is_some).collect();
+        self.scouting.take().map(|start| Scout::new(thread, start, reached()))
     }
 
     /// How far a trial was from giving a condition the wanted value.
@@ -193,46 +202,6 @@ impl<'a> Search<'a> {
             queue.extend(unseen);
         }
         inputs
-    }
-
-    /// Chance hardly ever makes a hash equal its key, so this sets the input on one side of each test
-    /// in a condition to what the other side was. False if there is no such test.
-    fn make_equal(&self, plan: &mut Plan, parent: &Parent, branch: Value) -> bool {
-        let (mut conditions, mut has_changed) = (self.function.operands(branch).to_vec(), false);
-        for _ in 0..32 {
-            let Some(condition) = conditions.pop() else { break };
-            let operands = self.function.operands(condition);
-            if matches!(self.function[condition].op, Op::Binary(_) | Op::Select) {
-                conditions.extend(operands);
-            }
-            let Some(pair) = parent.comparisons.get(&condition).map(|seen| seen.operands) else {
-                continue;
-            };
-            for side in 0..2 {
-                let mut input = operands[side];
-                while matches!(
-                    self.function[input].op,
-                    Op::Cast(_) | Op::ExtractElement | Op::Freeze
-                ) {
-                    input = self.function.operands(input)[0];
-                }
-                if self.is_input(input) {
-                    [32, 0]
-                        .into_iter()
-                        .filter(|shift| *shift == 0 || (pair[0] | pair[1]) >> 32 != 0)
-                        .for_each(|shift| {
-                            plan.inventor.replace(
-                                input,
-                                (pair[side] >> shift) as u32,
-                                (pair[1 - side] >> shift) as u32,
-                            )
-                        });
-                    has_changed = true;
-                    break;
-                }
-            }
-        }
-        has_changed
     }
 
     fn vary(&mut self, mut plan: Plan, aim: Value) -> Plan {
