@@ -5,11 +5,11 @@
 
 define amdgpu_kernel void @crack(ptr addrspace(1) %digests, ptr addrspace(1) %bitmap, ptr addrspace(1) %found) {
 entry:
+  %digest = load i32, ptr addrspace(1) %digests
+  %undone = xor i32 %digest, 1540483477
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %salted = add i32 %id, 305419896
   %half = mul i32 %salted, -1640531535
-  %digest = load i32, ptr addrspace(1) %digests
-  %undone = xor i32 %digest, 1540483477
   %may_match = icmp eq i32 %undone, %half
   br i1 %may_match, label %filter, label %end
 filter:
