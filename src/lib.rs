@@ -31,7 +31,7 @@ mod source;
 mod target;
 mod timings;
 
-pub use annotate::{Annotated, AnnotatedInstruction};
+pub use annotate::{Annotated, AnnotatedBlock, AnnotatedInstruction};
 pub use assembly::{Assembly, Listing, assemble, assemble_leniently, disassemble};
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind, Position};

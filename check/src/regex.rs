@@ -3,13 +3,18 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 const MAX_DEPTH: usize = 64;
 const MAX_STEPS: usize = 1 << 16;
 const MAX_REPEATS: usize = 255;
-/// Only back references can make a search visit so many states.
-const MAX_STATES: usize = 1 << 22;
+/// How many choices a search may make, and how many more for each byte of the text.
+const MAX_CHOICES: usize = 1 << 22;
+const CHOICES_PER_BYTE: usize = 1024;
+/// With back references, each choice that is remembered takes memory of its own.
+const MAX_REMEMBERED: usize = 1 << 20;
+
+const TOO_LARGE: &str = "there is too much repetition";
 
 #[derive(Clone, Copy, Default)]
 struct ByteSet([u128; 2]);
@@ -79,7 +84,7 @@ impl Regex {
         self.steps.extend(
             steps.map_err(|fault| format!("in the regular expression `{expression}`, {fault}"))?,
         );
-        Ok(())
+        if self.steps.len() > 2 * MAX_STEPS { Err(TOO_LARGE.to_owned()) } else { Ok(()) }
     }
 
     /// Makes a group of what `push` adds, and gives its number.
@@ -102,7 +107,9 @@ impl Regex {
 
     pub fn find(&self, text: &[u8]) -> Result<Option<Match>, String> {
         // A state that led to no match from one start leads to none from the next.
-        let mut seen = FxHashSet::default();
+        // Each entry has a bit for each of 64 positions.
+        let mut seen = FxHashMap::<_, u64>::default();
+        let mut choices_left = MAX_CHOICES + CHOICES_PER_BYTE * text.len();
         let mut threads = Vec::new();
         for start in 0..=text.len() {
             let mut best: Option<Match> = None;
@@ -116,9 +123,12 @@ impl Regex {
                         Step::Fork(first, second) => {
                             let context =
                                 if self.has_back_references { marks.clone() } else { Vec::new() };
-                            if !seen.insert((at, position, context)) {
+                            let bits = seen.entry((at, position / 64, context)).or_default();
+                            if *bits >> (position % 64) & 1 != 0 {
                                 break;
                             }
+                            *bits |= 1 << (position % 64);
+                            choices_left = choices_left.saturating_sub(1);
                             threads.push((at.wrapping_add_signed(second), position, marks.clone()));
                             distance = first;
                         }
@@ -134,7 +144,7 @@ impl Regex {
                 {
                     best = Some(Match { range: start..position, marks });
                 }
-                if self.has_back_references && seen.len() > MAX_STATES {
+                if choices_left == 0 || (self.has_back_references && seen.len() > MAX_REMEMBERED) {
                     return Err("this pattern can match in too many ways".to_owned());
                 }
             }
@@ -142,7 +152,7 @@ impl Regex {
                 return Ok(best);
             }
             if self.has_back_references && !seen.is_empty() {
-                seen = FxHashSet::default();
+                seen = FxHashMap::default();
             }
         }
         Ok(None)
@@ -190,12 +200,23 @@ impl Parser<'_> {
     }
 
     fn alternatives(&mut self) -> Parsed<Vec<Step>> {
-        let mut steps = self.sequence()?;
-        while self.eat("|") {
-            let other = self.sequence()?;
-            steps.insert(0, Step::Fork(1, steps.len() as isize + 2));
-            steps.push(Step::Jump(other.len() as isize + 1));
-            steps.extend(other);
+        let (mut steps, mut exits) = (Vec::new(), Vec::new());
+        loop {
+            let choice = self.sequence()?;
+            if !self.eat("|") {
+                steps.extend(choice);
+                break;
+            }
+            steps.push(Step::Fork(1, choice.len() as isize + 2));
+            steps.extend(choice);
+            exits.push(steps.len());
+            steps.push(Step::Jump(0));
+            if steps.len() > MAX_STEPS {
+                return Err(TOO_LARGE);
+            }
+        }
+        for exit in exits {
+            steps[exit] = Step::Jump((steps.len() - exit) as isize);
         }
         Ok(steps)
     }
@@ -205,6 +226,9 @@ impl Parser<'_> {
         while !matches!(self.rest, [] | [b'|' | b')', ..]) {
             let atom = self.atom()?;
             let (least, most) = self.repeats()?;
+            if steps.len() + (atom.len() + 2) * most.unwrap_or(least + 1) > MAX_STEPS {
+                return Err(TOO_LARGE);
+            }
             let length = atom.len() as isize;
             for _ in 0..least {
                 steps.extend_from_slice(&atom);
@@ -213,9 +237,6 @@ impl Parser<'_> {
                 steps.push(Step::Fork(1, length + 1 + isize::from(most.is_none())));
                 steps.extend_from_slice(&atom);
                 steps.extend(most.is_none().then_some(Step::Jump(-length - 1)));
-            }
-            if steps.len() > MAX_STEPS {
-                return Err("there is too much repetition");
             }
         }
         Ok(steps)

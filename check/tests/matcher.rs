@@ -67,3 +67,14 @@ fn a_failure_shows_what_was_expected_beside_what_came() {
             && failure.message.contains("got:    2 | c")
     );
 }
+
+#[test]
+fn a_pattern_that_would_take_too_long_is_an_error() {
+    let ways = "CHECK: [[A:a*]][[B:a*]][[C:a*]][[A]][[B]][[C]]b";
+    for (checks, expected) in
+        [(ways, "too many ways"), ("CHECK: {{((a{255}){255}){255}b}}", "too much")]
+    {
+        let failure = check(checks, &"a".repeat(500), &flags("")).unwrap_err();
+        assert!(failure.message.contains(expected), "{}", failure.message);
+    }
+}

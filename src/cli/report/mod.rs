@@ -8,7 +8,17 @@ use rgcn::{Annotated, Compiler, Format, Statistics};
 use serde_json::{Value, json};
 
 use crate::flags::CodeFlags;
-use crate::{Status, files};
+use crate::{Status, UsageError, files};
+
+const SCRIPT: &str = concat!(
+    include_str!("elements.js"),
+    include_str!("shader.js"),
+    include_str!("summary.js"),
+    include_str!("plot.js"),
+    include_str!("lists.js"),
+    include_str!("panel.js"),
+    include_str!("page.js"),
+);
 
 #[derive(Args)]
 pub struct Arguments {
@@ -33,25 +43,25 @@ fn function(statistics: &Statistics, annotated: &Annotated, line_ends: &[usize])
         json!([
             inst.text,
             inst.block,
-            inst.loop_depth,
             line,
             inst.live_vgprs,
             inst.live_sgprs,
-            kind
+            kind,
+            inst.unit,
+            inst.reads,
+            inst.writes
         ])
     };
+    let block = |block: &rgcn::AnnotatedBlock| json!({ "successors": block.successors, "depth": block.loop_depth, "liveOut": block.live_out });
     json!({
         "statistics": statistics,
-    "name": statistics.name,
-        "cpu": statistics.cpu,
-        "waveSize": statistics.wave_size,
-        "codeBytes": statistics.code_bytes,
-        "vgprs": { "declared": statistics.vgprs, "spilled": statistics.spilled_vgprs, "steps": annotated.vgpr_steps },
-        "sgprs": { "declared": statistics.sgprs, "spilled": statistics.spilled_sgprs, "steps": annotated.sgpr_steps },
-        "scratchBytes": statistics.scratch_bytes,
-        "ldsBytes": statistics.lds_bytes,
-        "occupancy": statistics.occupancy,
-        "limitedBy": statistics.limited_by,
+        "steps": {
+            "vgprs": annotated.vgpr_steps,
+            "sgprs": annotated.sgpr_steps,
+            "lds": annotated.lds_steps,
+        },
+        "extraSgprs": annotated.extra_sgprs,
+        "blocks": annotated.blocks.iter().map(block).collect::<Vec<_>>(),
         "rows": annotated.instructions.iter().map(row).collect::<Vec<_>>(),
     })
 }
@@ -65,16 +75,20 @@ fn page(file: &str, source: &[u8], output: &rgcn::Output) -> String {
         .zip(&output.annotated)
         .map(|(statistics, annotated)| function(statistics, annotated, &line_ends));
     let source = String::from_utf8_lossy(source);
-    let data = json!({ "file": file, "source": source.lines().collect::<Vec<_>>(), "functions": functions.collect::<Vec<_>>() });
+    let (lines, functions): (Vec<_>, Vec<_>) = (source.lines().collect(), functions.collect());
+    let data = json!({ "file": file, "source": lines, "functions": functions });
     // With no `<` in it, the user's text cannot end the element that holds it.
     let data = data.to_string().replace('<', "\\u003c");
     include_str!("page.html")
         .replace("/*style*/", include_str!("page.css"))
-        .replace("/*script*/", include_str!("page.js"))
+        .replace("/*script*/", SCRIPT)
         .replacen("/*data*/", &data, 1)
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
+    if files::is_standard(&arguments.output) && files::output_is_terminal() {
+        anyhow::bail!(UsageError("name a file for the page with -o".to_owned()));
+    }
     files::protect_inputs(std::slice::from_ref(&arguments.input), [arguments.output.as_path()])?;
     let (name, source, mut options) =
         (files::name(&arguments.input), files::read(&arguments.input)?, arguments.code.options()?);
@@ -86,13 +100,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             return Ok((&error).into());
         }
     };
+    for warning in &output.warnings {
+        files::complain(&format!("{name}: warning: {warning}\n"));
+    }
     anyhow::ensure!(!output.functions.is_empty(), "{name} defines no function");
 
-    let page = page(&name, &source, &output);
-    if files::is_standard(&arguments.output) {
-        files::print(page.as_bytes())?;
-    } else {
-        files::write(&arguments.output, page.as_bytes())?;
-    }
+    files::write(&arguments.output, page(&name, &source, &output).as_bytes())?;
     Ok(Status::Done)
 }
