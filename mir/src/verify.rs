@@ -180,7 +180,8 @@ impl Function {
 
     fn verify_hardware(&self, op: Op, block: &Block, index: usize) -> Verdict {
         let inst = &block.insts[index];
-        require(self.target.has(op), "the processor does not have it")?;
+        let is_indexed = matches!(op, Op::VMovrelsB32 | Op::VMovreldB32);
+        require(self.target.has(op) || is_indexed, "the processor does not have it")?;
         require(
             !op.is(Props::READS_SCC) || inst.flags.contains(InstFlags::GLUED),
             "it reads SCC but is not glued",
@@ -202,7 +203,7 @@ impl Function {
                 };
                 require(is_in_file, "an operand is in the wrong bank")?;
                 let is_sized = bank.is_none()
-                    || matches!(op, Op::VMovrelsB32 | Op::VMovreldB32)
+                    || is_indexed
                     || slot
                         .ty
                         .dwords(&self.target)

@@ -93,8 +93,11 @@ fn join_addends(editor: &mut Editor, inst: Value) -> Option<()> {
     let (inner, second) = split(inst)?;
     let (base, first) = split(inner)?;
     let total = editor.int(editor.ty(inst), first.wrapping_add(second) as u64);
-    let is_exact = first >= 0 && second >= 0 && editor.signed_constant(total, editor.types)? >= 0;
-    let kept = if is_exact { editor[inner].flags } else { Flags::empty() };
+    let kept = match first.checked_add(second) == editor.signed_constant(total, editor.types) {
+        true if first >= 0 && second >= 0 => editor[inner].flags,
+        true => editor[inner].flags & Flags::NSW,
+        false => Flags::empty(),
+    };
     editor[inst].flags &= kept;
     editor.operands_mut(inst).copy_from_slice(&[base, total]);
     Some(())

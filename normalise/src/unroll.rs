@@ -21,12 +21,12 @@ pub enum Goal {
 }
 
 // The most instructions that unrolling may make of a loop.
-const BUDGET: u64 = 300;
+const BUDGET: u64 = 200;
 const BUDGET_WITH_LDS: u64 = 1000;
-const BUDGET_FOR_FEW_ROUNDS: u64 = 1000;
+const BUDGET_FOR_FEW_ROUNDS: u64 = 600;
 const BUDGET_WITH_ARRAYS: u64 = 2700;
 /// For each branch in the body, which may depend on the counter alone.
-const EXTRA_FOR_BRANCH: u64 = 200;
+const EXTRA_FOR_BRANCH: u64 = 50;
 const BUDGET_TO_OVERLAP: u64 = 128;
 const MOST_COPIES_TO_OVERLAP: u64 = 16;
 const FEW_ROUNDS: u64 = 8;

@@ -153,3 +153,58 @@ define amdgpu_vs float @steps_that_differ_by_one(i32 %a, i32 %b) {
   %float = bitcast i32 %bits to float
   ret float %float
 }
+
+define amdgpu_vs float @progression(i32 inreg %i, i32 inreg %stride, i32 %start) {
+; GFX1010-LABEL: progression:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    s_mul_i32 s0, s0, s1
+; GFX1010-NEXT:    v_add_nc_u32_e32 v0, s0, v0
+; GFX1010-NEXT:    v_add_nc_u32_e32 v1, s1, v0
+; GFX1010-NEXT:    v_lshl_add_u32 v2, s1, 1, v1
+; GFX1010-NEXT:    v_xor_b32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_and_b32_e32 v0, v0, v2
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: progression:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    s_mul_i32 s0, s0, s1
+; GFX803-NEXT:    v_add_u32_e32 v0, vcc, s0, v0
+; GFX803-NEXT:    v_add_u32_e32 v1, vcc, s1, v0
+; GFX803-NEXT:    s_lshl_b32 s0, s1, 1
+; GFX803-NEXT:    v_add_u32_e32 v2, vcc, s0, v1
+; GFX803-NEXT:    v_xor_b32_e32 v0, v0, v1
+; GFX803-NEXT:    v_and_b32_e32 v0, v0, v2
+; GFX803-NEXT:    ; return to shader part epilog
+  %p0 = mul i32 %i, %stride
+  %a0 = add i32 %p0, %start
+  %i1 = add i32 %i, 1
+  %p1 = mul i32 %stride, %i1
+  %a1 = add i32 %start, %p1
+  %i3 = add i32 %i, 3
+  %p3 = mul i32 %i3, %stride
+  %a3 = add i32 %p3, %start
+  %x = xor i32 %a0, %a1
+  %bits = and i32 %x, %a3
+  %float = bitcast i32 %bits to float
+  ret float %float
+}
+
+define amdgpu_vs float @rounding_what_is_whole(i32 %a) {
+; GFX1010-LABEL: rounding_what_is_whole:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_lshlrev_b32_e32 v0, 16, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: rounding_what_is_whole:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_lshlrev_b32_e32 v0, 16, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %whole = shl i32 %a, 16
+  %odd = and i32 %a, 1
+  %biased = add i32 %whole, %odd
+  %rounded = add i32 %biased, 32767
+  %high = lshr i32 %rounded, 16
+  %bits = shl i32 %high, 16
+  %float = bitcast i32 %bits to float
+  ret float %float
+}

@@ -122,6 +122,13 @@ impl Builder<'_> {
 
     fn float_division(&mut self, value: Value, op: BinaryOp, flags: Flags) -> Result {
         let accuracy = self.accuracy(value);
+        if op == BinaryOp::FDiv && self.divides_by_root(value, accuracy) {
+            let root = self.function.operands(value)[1];
+            let (a, square) = (self.operand(value, 0)?, self.operand(root, 0)?);
+            let inverse = self.dag.inverse_root(square, self.accuracy(root).approximate);
+            let quotient = self.dag.float(Kind::FMul, Ty::F32, inverse, a, flags);
+            return self.define(value, quotient);
+        }
         self.map_floats(value, |dag, ty, [a, b]| {
             let quotient = dag.fdiv(ty, a, b, accuracy, flags);
             if op == BinaryOp::FDiv {
@@ -131,6 +138,16 @@ impl Builder<'_> {
             let negated = dag.fneg(ty, whole);
             dag.fma(ty, negated, b, a)
         })
+    }
+
+    /// Whether a division of singles may become a product with an inverse root.
+    fn divides_by_root(&self, division: Value, accuracy: Accuracy) -> bool {
+        let root = self.function.operands(division)[1];
+        let may_contract = |value| self.float_flags(value).contains(Flags::CONTRACT);
+        let is_loose = || accuracy.ulps >= 2.5 && may_contract(division) && may_contract(root);
+        self.function[root].op == ir::Op::Intrinsic(Intrinsic::Sqrt)
+            && self.function.ty(division) == Type::F32
+            && (accuracy.approximate || is_loose())
     }
 
     /// A negation or an absolute value, which only touch the sign bit.

@@ -6,7 +6,7 @@ use rgcn_frontend::{TypeKind, Value};
 use rgcn_isa::{Condition, Op};
 
 use super::{Builder, Result};
-use crate::dag::{Kind, NodeId, Nodes, Place, Template};
+use crate::dag::{Kind, NodeId, Nodes, Place, Template, Ty};
 use crate::expand::Width;
 
 /// For a shorter vector, selects are as quick and constrain the registers less.
@@ -68,7 +68,6 @@ impl Builder<'_> {
         let dwords = lanes * width.dwords() as u32;
         width == width.stored()
             && (MIN_INDEXED_DWORDS..=32).contains(&dwords)
-            && self.target.has(Op::VMovrelsB32)
             && self.dag.as_constant(index).is_none()
             && self.dag.looks_uniform(index)
     }
@@ -83,7 +82,15 @@ impl Builder<'_> {
     ) -> (NodeId, Place) {
         let lane = self.dag.int_imm(Kind::UMin, index, lanes - 1);
         let first = self.dag.int_imm(Kind::Mul, lane, width.dwords() as u32);
-        (self.dag.int_imm(Kind::Add, first, dword), Place::Index)
+        let index = self.dag.int_imm(Kind::Add, first, dword);
+        if self.target.has(Op::VMovrelsB32) {
+            return (index, Place::Index);
+        }
+        // Indexing mode sets more bits of `m0`, so no other use may share this value.
+        let last = self.dag.constant(lanes * width.dwords() as u32 - 1);
+        let unbounded = self.dag.matches(index, Kind::UMin).filter(|args| args[1] == last);
+        let args = [unbounded.map_or(index, |args| args[0]), last];
+        (self.dag.push(Kind::UMin, Ty::I32, 1, &args), Place::Index)
     }
 
     pub(super) fn extract_element(&mut self, value: Value) -> Result {

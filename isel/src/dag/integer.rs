@@ -49,7 +49,11 @@ impl Dag {
         };
         folded.unwrap_or_else(|| {
             let flags = flags | self.proven_flags(kind, a, b);
-            let node = self.pure(kind, Ty::I32, &[a, b], flags);
+            let node = match (kind, self.as_constant(b)) {
+                (Kind::Mul, None) => self.progressing_product(a, b, flags),
+                (Kind::Add, None) if let Some(sum) = self.progressing_sum(a, b, flags) => sum,
+                _ => self.pure(kind, Ty::I32, &[a, b], flags),
+            };
             if self.limit(node) == 0 { NodeId::ZERO } else { node }
         })
     }
@@ -159,6 +163,7 @@ impl Dag {
         }
         let width = 32 - mask.leading_zeros();
         let simpler = self.low_bits(a, width);
+        let simpler = self.high_bits(simpler, mask.trailing_zeros());
         if simpler != a {
             return Some(self.int_imm(Kind::And, simpler, mask));
         }
@@ -178,6 +183,11 @@ impl Dag {
                 NodeId::ZERO
             });
         }
+        if let Some((value, first)) = self.with_constant(a, Kind::LShr)
+            && first == amount
+        {
+            return Some(self.int_imm(Kind::And, value, u32::MAX << amount));
+        }
         // A mask may go, but a field is worth as much as the shift that would replace it.
         let simpler = self.low_bits(a, 32 - amount);
         (simpler != a && self[a].args[0] == simpler)
@@ -188,6 +198,11 @@ impl Dag {
         let signed = kind == Kind::AShr;
         if signed && self.fits(a, 31) {
             return Some(self.int_imm(Kind::LShr, a, amount));
+        }
+        // An arithmetic shift may be half of a sign extension, which must keep its shape.
+        let simpler = if signed { a } else { self.high_bits(a, amount) };
+        if simpler != a {
+            return Some(self.int_imm(kind, simpler, amount));
         }
         let [value, other, _] = self[a].args;
         match (self[a].kind, self.as_constant(other)) {
@@ -223,12 +238,39 @@ impl Dag {
                 _ if self[id].ty != Ty::I32 => return id,
                 (Kind::And, Some(mask)) if (mask | self[value].zeros) & wanted == wanted => value,
                 (Kind::Pack, _) if count <= 16 => value,
+                (Kind::Or, _) if self[other].zeros & wanted == wanted => value,
+                (Kind::Or, _) if self[value].zeros & wanted == wanted => other,
                 (Kind::Field(field), _) if count <= field.width.into() => {
                     return self.int_imm(Kind::LShr, value, field.offset.into());
                 }
                 _ => return id,
             };
         }
+    }
+
+    /// The simplest value that has the bits of `id` from `first` up.
+    #[inline]
+    fn high_bits(&self, id: NodeId, first: u32) -> NodeId {
+        let [_, a, b] = self[id].args;
+        match self[id].kind {
+            Kind::Add => self.without_fraction(id, first),
+            Kind::Select if self.without_fraction(a, first) == b => b,
+            Kind::Select if self.without_fraction(b, first) == a => a,
+            _ => id,
+        }
+    }
+
+    /// Drops the last terms of a sum if they only fill zeros below bit `first`, as in rounding what is whole.
+    fn without_fraction(&self, id: NodeId, first: u32) -> NodeId {
+        let (mut rest, mut fraction) = (id, 0);
+        for _ in 0..2 {
+            let Some([whole, small, _]) = self.matches(rest, Kind::Add) else { break };
+            (rest, fraction) = (whole, fraction + self.limit(small));
+            if fraction >> first.min(self.trailing_zeros(rest)) == 0 {
+                return rest;
+            }
+        }
+        id
     }
 
     /// Some bits of a dword, extended. They must lie within it.

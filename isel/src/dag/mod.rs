@@ -10,6 +10,7 @@ mod float;
 mod integer;
 mod known_bits;
 mod node;
+mod progression;
 mod wide;
 
 use std::ops::{Index, Range};
@@ -69,6 +70,7 @@ pub struct Dag {
     pub block: u32,
     pub source: u32,
     constants: FxHashMap<u32, NodeId>,
+    progressions: progression::Progressions,
 }
 
 impl Index<NodeId> for Dag {
@@ -96,6 +98,7 @@ impl Dag {
             block: 0,
             source: 0,
             constants: FxHashMap::default(),
+            progressions: Default::default(),
         }
     }
 
@@ -114,6 +117,7 @@ impl Dag {
         self.blocks.resize_with(blocks, Block::default);
         self.blocks[0].in_scope = true;
         (self.block, self.source) = (0, 0);
+        self.progressions = Default::default();
         self.constants.clear();
         // A table that a huge function left behind would be slow to clear.
         self.constants.shrink_to(values);

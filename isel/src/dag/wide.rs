@@ -95,6 +95,10 @@ impl Dag {
     fn mul64(&mut self, a: NodeId, b: NodeId) -> NodeId {
         match (self.constant_bits(a), self.constant_bits(b)) {
             (Some(_), None) => return self.mul64(b, a),
+            (_, Some(u64::MAX)) => {
+                let zero = self.constant64(0);
+                return self.int64(Kind::Sub, zero, a);
+            }
             (_, Some(factor)) if factor.is_power_of_two() => {
                 let amount = self.constant(factor.trailing_zeros());
                 return self.shift64(Kind::Shl, a, amount);

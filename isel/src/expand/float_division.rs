@@ -182,6 +182,18 @@ impl Dag {
         self.scale_if(ty, is_tiny, root, -half_scale)
     }
 
+    /// One over the root of a single, within an ulp.
+    pub fn inverse_root(&mut self, value: NodeId, may_flush: bool) -> NodeId {
+        if may_flush || !self.keeps_denormals(Ty::F32) {
+            return self.valu(Op::VRsqF32, &[value]);
+        }
+        let is_tiny =
+            self.compare_float_imm(Ty::F32, Condition::Lt, value, f32::MIN_POSITIVE.into());
+        let scaled = self.scale_if(Ty::F32, is_tiny, value, 24);
+        let inverse = self.valu(Op::VRsqF32, &[scaled]);
+        self.scale_if(Ty::F32, is_tiny, inverse, 12)
+    }
+
     /// The instruction is within an ulp, so the answer is its result or one of the neighbours.
     fn nearest_root32(&mut self, value: NodeId) -> NodeId {
         let estimate = self.valu(Op::VSqrtF32, &[value]);

@@ -4,9 +4,9 @@
 use rgcn_isa::{Mods, Op, Valu};
 use rgcn_mir::{Bank, LaneMask, Lanes, MaskOp, Opcode, Operand, OperandFlags, Order, Reserved};
 
-use super::Selector;
 use super::operands::ZERO;
 use super::valu::Source;
+use super::{Operands, Selector};
 use crate::analysis::scalar_compare;
 use crate::dag::{Kind, NodeId, Ty};
 
@@ -44,7 +44,7 @@ impl Selector<'_> {
             }
             Kind::InverseBallot => {
                 let bits = self.tuple_of(value, 0..result.operands().len() as u8, Bank::Scalar);
-                let bits: super::Operands = bits.iter().map(|dword| dword.plain()).collect();
+                let bits: Operands = bits.iter().map(|dword| dword.plain()).collect();
                 self.emit_pseudo(Opcode::Copy, result.operands(), &bits);
             }
             Kind::QuadVote => {
@@ -189,6 +189,13 @@ impl Selector<'_> {
                 let unused = self.function.new_mask();
                 self.logic_into(id, unused);
             }
+            // Unlike logic, a comparison can serve several selects.
+            _ if self.is_clean(id, 2) && self.target.has(Op::SCmpLgU64) => {
+                let op = if self.target.is_wave64() { Op::SCmpLgU64 } else { Op::SCmpLgU32 };
+                let uses: Operands =
+                    self.mask(id).operands().iter().copied().chain([ZERO]).collect();
+                self.emit(op, &[], &uses, Mods::None);
+            }
             _ => {
                 let sources = [self.mask(id), self.function.exec()];
                 self.mask_temporary(MaskOp::And, &sources);
@@ -253,7 +260,7 @@ impl Selector<'_> {
 
     pub(super) fn select_ballot(&mut self, id: NodeId) {
         let lanes = self.active_lanes_of(self.dag[id].args[0]);
-        let bits: super::Operands = lanes.operands().iter().map(|dword| dword.plain()).collect();
+        let bits: Operands = lanes.operands().iter().map(|dword| dword.plain()).collect();
         let results = self.results(id);
         self.emit_pseudo(Opcode::Copy, &results, &bits);
     }

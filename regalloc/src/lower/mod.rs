@@ -156,9 +156,27 @@ impl<'a> Lowering<'a> {
         match op {
             Op::VMovrelsB32 => lowered.inst.uses_mut()[0] = lowered.inst.src(0).dword(0),
             Op::VMovreldB32 => lowered.inst.defs_mut()[0] = lowered.inst.def(0).dword(0),
-            _ => {}
+            _ => return self.out.push(lowered),
         }
-        self.out.push(lowered);
+        self.indexed_move(lowered);
+    }
+
+    /// gfx9 has no indexed moves, but a mode that adds `m0` to a register of any instruction.
+    #[cold]
+    fn indexed_move(&mut self, indexed: MachineInst) {
+        const INDEXES_SOURCE: u16 = 1;
+        const INDEXES_RESULT: u16 = 8;
+        let inst = indexed.inst;
+        if self.function.target.has(inst.op) {
+            return self.out.push(indexed);
+        }
+        let mode = if inst.op == Op::VMovrelsB32 { INDEXES_SOURCE } else { INDEXES_RESULT };
+        let insts = [
+            isa::Inst::new(Op::SSetGprIdxOn, &[], &[isa::Operand::M0], isa::Mods::Imm(mode)),
+            isa::Inst::new(Op::VMovB32, inst.defs(), inst.uses(), isa::Mods::None),
+            isa::Inst::bare(Op::SSetGprIdxOff, isa::Mods::None),
+        ];
+        self.out.extend(insts.map(|inst| MachineInst { inst, ..indexed }));
     }
 
     #[inline(always)]

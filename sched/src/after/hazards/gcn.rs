@@ -92,6 +92,10 @@ impl Gcn {
         }
         if op.is_valu() {
             inst.for_each_write(target, |written| need(1, Kind::WideStore, written));
+            if op == Op::VMovreldB32 {
+                let first = inst.def(0).number();
+                need(1, Kind::WideStore, Operand::vgpr(first, (256 - first).min(32)));
+            }
             if inst.mods.is_dpp() {
                 need(5, Kind::ValuWrote, Operand::EXEC);
                 inst.for_each_read(target, |source| need(2, Kind::VgprWritten, source));
@@ -129,6 +133,10 @@ impl Gcn {
         let (op, target) = (inst.op, &context.target);
         let mut note =
             |kind: Kind, registers: Operand| self.recent.note(kind, registers, horizon(kind));
+        // An indexed move may have written any VGPR, so all DPP must wait, as it does for `exec`.
+        if context.has_dpp && matches!(op, Op::VMovreldB32 | Op::SSetGprIdxOff) {
+            note(Kind::ValuWrote, Operand::EXEC);
+        }
         inst.for_each_write(target, |written| match written.is_vgpr() {
             true if context.has_dpp => note(Kind::VgprWritten, written),
             true if op.format() == Format::Vintrp && target.generation() == Gfx6 => {
