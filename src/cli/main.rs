@@ -64,7 +64,7 @@ enum Command {
     Diff(diff::Arguments),
     /// Run a compute kernel on the simulator
     #[command(after_help = "Examples:
-  rgcn run scale.ll -mcpu=gfx1100 --group-size 64 --arg inout:data.bin --arg f32:2.5")]
+  rgcn run scale.ll -mcpu=gfx1100 --group-size 64 --arg out:256:result.bin --arg f32:1.5")]
     Run(run::Arguments),
     /// Compare compiled code with its IR, by running both on invented inputs
     #[command(after_help = "Examples:
