@@ -222,16 +222,19 @@ impl Function {
             _ if matches!(intrinsic, Resolved::Constrained(_)) => {
                 self[call].flags = Flags::CONSTRAINED
             }
-            Op::Buffer(_) => {
-                let policy = operands.last().and_then(|&policy| self.constant(policy));
-                self[call].flags.set(Flags::VOLATILE, policy.is_some_and(|bits| bits >> 31 != 0));
-            }
+            Op::Buffer(_) => self.note_buffer_policy(call),
             Op::Intrinsic(intrinsic) if intrinsic.is_copy_or_fill() => {
                 self.set_words(call, &alignments);
             }
             _ => {}
         }
         Ok(Some(call))
+    }
+
+    /// The top bit of a buffer intrinsic's last operand makes it volatile.
+    pub(crate) fn note_buffer_policy(&mut self, call: Value) {
+        let policy = self.operands(call).last().and_then(|&policy| self.constant(policy));
+        self[call].flags.set(Flags::VOLATILE, policy.is_some_and(|bits| bits >> 31 != 0));
     }
 
     /// The operands are a pointer and a value, and may go on with an ordering, a scope that has

@@ -395,6 +395,7 @@ impl Function {
             operands: emptied(self.operands),
             targets: emptied(self.targets),
             words: emptied(self.words),
+            names: String::from_utf8(emptied(self.names.into_bytes())).unwrap_or_default(),
             ..Self::default()
         }
     }
@@ -454,10 +455,22 @@ impl Function {
 
     #[inline(always)]
     pub fn add(&mut self, op: Op, ty: Type, operands: &[Value], location: Location) -> Value {
-        let first_operand = self.operands.len() as u32;
-        let operand_count = operands.len() as u32;
+        let first = self.operands.len();
         self.operands.extend_from_slice(operands);
-        let flags = Flags::empty();
+        self.add_pooled(op, ty, Flags::empty(), first, location)
+    }
+
+    /// Adds a value whose operands are those in the pool from `first` on.
+    #[inline(always)]
+    pub(crate) fn add_pooled(
+        &mut self,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        first: usize,
+        location: Location,
+    ) -> Value {
+        let (first_operand, operand_count) = (first as u32, (self.operands.len() - first) as u32);
         self.values.push(Inst { op, ty, flags, location, first_operand, operand_count, extra: 0 });
         Value(self.values.len() as u32 - 1)
     }

@@ -30,7 +30,13 @@ impl Type {
     pub const V8I32: Self = Self(14);
     pub const V2F32: Self = Self(15);
     pub const V4F32: Self = Self(16);
-    const FIRST_POINTER: u32 = 17;
+    const FIRST_POINTER: u32 = FIXED.len() as u32;
+    const FIRST_INTERNED: u32 = Self::FIRST_POINTER + AddressSpace::NAMED;
+
+    /// Whether it is the same type in every module.
+    pub(crate) fn is_fixed(self) -> bool {
+        self.0 < Self::FIRST_INTERNED
+    }
 
     /// A pointer into one of the address spaces that [`AddressSpace`] names.
     pub const fn pointer(space: AddressSpace) -> Self {
@@ -40,7 +46,7 @@ impl Type {
 }
 
 /// The types with fixed indices, up to the pointers.
-const FIXED: [TypeKind; Type::FIRST_POINTER as usize] = [
+const FIXED: [TypeKind; 29] = [
     TypeKind::Void,
     TypeKind::Int(1),
     TypeKind::Int(8),
@@ -58,6 +64,18 @@ const FIXED: [TypeKind; Type::FIRST_POINTER as usize] = [
     TypeKind::Vector(Type::I32, 8),
     TypeKind::Vector(Type::F32, 2),
     TypeKind::Vector(Type::F32, 4),
+    TypeKind::Vector(Type::F32, 1),
+    TypeKind::Vector(Type::F32, 3),
+    TypeKind::Vector(Type::F32, 8),
+    TypeKind::Vector(Type::I32, 1),
+    TypeKind::Vector(Type::I32, 3),
+    TypeKind::Vector(Type::F16, 1),
+    TypeKind::Vector(Type::F16, 4),
+    TypeKind::Vector(Type::F16, 8),
+    TypeKind::Vector(Type::I16, 4),
+    TypeKind::Vector(Type::I8, 4),
+    TypeKind::Vector(Type::I64, 2),
+    TypeKind::Vector(Type::F64, 2),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -169,7 +187,7 @@ impl Types {
 
     /// Forgets all but the types with fixed indices.
     pub fn clear(&mut self) {
-        self.entries.truncate((Type::FIRST_POINTER + AddressSpace::NAMED) as usize);
+        self.entries.truncate(Type::FIRST_INTERNED as usize);
         self.fields.clear();
         self.by_shape.clear();
     }

@@ -1,7 +1,7 @@
 use rgcn_frontend::cfg::Cfg;
-use rgcn_frontend::{Flags, Function, Intrinsic, Module, Op, intrinsic, parse};
+use rgcn_frontend::{Flags, Function, Intrinsic, Module, Op, Reader, intrinsic, parse};
 
-/// As LLVM prints it, and long enough for the reader's short cut to see every line.
+/// As LLVM prints it.
 const PRINTED: &str = r#"%pair = type { i8, %inner }
 %inner = type { double, [3 x i16] }
 @bytes = addrspace(4) constant %pair { i8 1, %inner { double 2.0, [3 x i16] [i16 3, i16 -1, i16 0] } }
@@ -44,10 +44,6 @@ fn describe(function: &Function) -> Vec<String> {
     insts.map(line).collect()
 }
 
-fn padded(text: &str) -> String {
-    format!("{text};{}\n", "-".repeat(600))
-}
-
 fn error(text: &str) -> String {
     let error = parse(text).err().expect("the text is refused");
     let (line, column) = error.line_and_column(text.as_bytes()).unwrap_or_default();
@@ -60,7 +56,7 @@ fn function(body: &str) -> String {
 
 #[test]
 fn spacing_comments_and_line_ends_change_nothing() {
-    let expected = describe(&parse(padded(PRINTED)).unwrap().functions[0]);
+    let expected = describe(&parse(PRINTED).unwrap().functions[0]);
     let variants = [
         format!("\u{feff}{}", PRINTED.replace('\n', "\r\n")),
         PRINTED.replace(' ', "\t ").replace("\t \"", " \""),
@@ -81,7 +77,7 @@ fn the_short_cut_agrees_with_the_general_reader_on_damaged_lines() {
     for (at, replacement) in
         body.flat_map(|at| ["", " ", "1", "a", ",", "\n  "].map(|text| (at, text)))
     {
-        let text = padded(&[&PRINTED[..at], replacement, &PRINTED[at + 1..]].concat());
+        let text = [&PRINTED[..at], replacement, &PRINTED[at + 1..]].concat();
         let read =
             |text: &str| parse(text).map(|module| describe(&module.functions[0])).map_err(drop);
         assert_eq!(read(&text), read(&text.replace('\n', " \n")), "{text}");
@@ -208,4 +204,55 @@ fn a_loop_is_a_range_and_its_exits_wait_for_its_end() {
     let loops: Vec<_> =
         cfg.loops().iter().map(|each| (each.positions.clone(), each.depth)).collect();
     assert_eq!(loops, [(1..5, 1), (2..4, 2)]);
+}
+
+/// Reads `text` with a reader that has seen the forms of `earlier`.
+fn read_after(earlier: &str, text: &str) -> Result<Module, String> {
+    let (mut reader, mut module) = (Reader::default(), Module::default());
+    // Forms are not tried near the end of the text.
+    let padded = |text: &str| format!("{text}\n;{}", "-".repeat(1000)).into_bytes();
+    reader.read(&padded(earlier), &mut module).unwrap();
+    reader.read(&padded(text), &mut module).map(|()| module).map_err(|error| error.to_string())
+}
+
+#[test]
+fn what_a_reader_has_seen_before_changes_nothing() {
+    let edits = [
+        ("", ""),
+        ("2.500000e-01", "%0"),
+        ("2.500000e-01", "0.5"),
+        ("2.500000e-01", "1.000000e-01"),
+        ("%0, 2.5", "%count, 2.5"),
+        ("%0, 2.5", "%12, 2.5"),
+        ("%2, 0x3F", "%2a, 0x3F"),
+        ("(float %3) #1", "(float noundef %3) #1"),
+        ("(float %3) #1\n", "(float %3) #1\n  nounwind\n"),
+        ("align 2\n", "align 2\n  , !nontemporal !1\n"),
+        ("align 2\n", "align 256\n"),
+        ("!0 = !{float 2.500000e+00}", "!0 = !{float 1.000000e+00}"),
+        ("i32 %a.b\n  %11", "i32 7\n  %11"),
+        ("  %12 = uitofp", "  uitofp"),
+        ("  store i16", "  %13 = store i16"),
+    ];
+    for (from, to) in edits {
+        let text = PRINTED.replacen(from, to, 1);
+        let whole = |module: Module| (module.functions[0].value_count(), describe(&module.functions[0]));
+        let fresh = parse(&text).map(whole).map_err(|error| error.to_string());
+        assert_eq!(read_after(PRINTED, &text).map(whole), fresh, "{text}");
+    }
+}
+
+#[test]
+fn a_known_form_is_still_checked() {
+    let sound = "entry:\n  br i1 %c, label %a, label %b\na:\n  %p = add i32 %x, 1\n  br label %b\nb:
+  %q = add i32 %x, 1\n  %r = call i32 @llvm.ctlz.i32(i32 %q, i1 false)\n  ret i32 %r";
+    let fault = |from, to| read_after(&function(sound), &function(&sound.replace(from, to))).err();
+    assert!(fault("%q = add i32 %x", "%q = add i32 %p").unwrap().contains("does not dominate"));
+    assert!(fault("%q = add i32 %x", "%q = add i32 %r").unwrap().contains("does not dominate"));
+    assert!(fault("i1 false", "i1 %c").unwrap().contains("must be a constant"));
+    assert!(fault("i1 false", "i1 undef").unwrap().contains("must be a constant"));
+
+    let (mut reader, mut module) = (Reader::default(), Module::default());
+    let wrong = function("%p = fadd i32 %x, %x\n  %q = add i32 %p, 1\n  ret i32 %q") + &"\n".repeat(1000);
+    assert!((0..2).all(|_| reader.read(wrong.as_bytes(), &mut module).is_err()));
 }

@@ -9,15 +9,57 @@ use crate::{Block, Diagnostic, Function, Module, Op, Value};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// The block of an instruction that the walk has not come to.
-const NOWHERE: u32 = u32::MAX;
+/// What has yet to be shown of an instruction.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Doubt {
+    /// That its operands dominate it.
+    Dominance,
+    /// That, and its types.
+    All,
+}
+
+/// The instructions that a reader cannot vouch for, function by function.
+#[derive(Default)]
+pub(crate) struct Doubts {
+    list: Vec<(Value, Doubt)>,
+    ends: Vec<usize>,
+}
+
+impl Doubts {
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.ends.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, inst: Value, doubt: Doubt) {
+        self.list.push((inst, doubt));
+    }
+
+    pub fn end_function(&mut self) {
+        self.ends.push(self.list.len());
+    }
+}
+
+/// Where a value is defined: before the entry's first instruction for an argument or a constant.
+#[derive(Clone, Copy)]
+struct Home {
+    block: Block,
+    /// Counted from 1.
+    place: u32,
+}
+
+impl Home {
+    const EVERYWHERE: Self = Self { block: Block::ENTRY, place: 0 };
+    /// That of an instruction in no block.
+    const NOWHERE: Self = Self { block: Block::ENTRY, place: u32::MAX };
+}
 
 /// Keeps its buffers from one function to the next.
 #[derive(Default)]
 pub struct Checker {
     cfg: Cfg,
-    /// The block of each value; the entry for arguments and constants.
-    homes: Vec<u32>,
+    homes: Vec<Home>,
     /// For each block, the last phi that listed it, with its input.
     listed: Vec<Option<(Value, Value)>>,
     types: types::TypeChecker,
@@ -30,11 +72,42 @@ impl Checker {
 
     /// Checks a definition. In blocks that the entry does not reach, only types are checked.
     pub fn check_function(&mut self, module: &Module, function: &Function) -> Result<()> {
+        self.homes.clear();
+        self.homes.extend(function.values.iter().map(|inst| match inst.op.is_instruction() {
+            true => Home::NOWHERE,
+            false => Home::EVERYWHERE,
+        }));
+        self.check_graph(module, function)?;
+        let mut insts = function.blocks().flat_map(|block| function.insts(block));
+        insts.try_for_each(|&inst| self.check_inst(module, function, inst, Doubt::All))
+    }
+
+    /// Checks a module in which all instructions are in blocks, and sound but for `doubts`.
+    pub(crate) fn settle(&mut self, module: &Module, doubts: &Doubts) -> Result<()> {
+        let mut start = 0;
+        for (function, &end) in module.functions.iter().zip(&doubts.ends) {
+            if !function.is_declaration() {
+                self.homes.clear();
+                self.homes.resize(function.value_count(), Home::EVERYWHERE);
+                self.check_graph(module, function)?;
+            }
+            for &(inst, doubt) in &doubts.list[std::mem::replace(&mut start, end)..end] {
+                self.check_inst(module, function, inst, doubt)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the blocks and the symbols, and finds where each instruction is.
+    fn check_graph(&mut self, module: &Module, function: &Function) -> Result<()> {
         for block in function.blocks() {
-            if !function.insts(block).last().is_some_and(|&last| function[last].op.is_terminator())
-            {
+            let insts = function.insts(block);
+            if !insts.last().is_some_and(|&last| function[last].op.is_terminator()) {
                 let message = format!("block {} has no terminator", block.index());
                 return Err(Diagnostic::new(function.location, message));
+            }
+            for (inst, place) in insts.iter().zip(1..) {
+                self.homes[inst.index()] = Home { block, place };
             }
         }
         self.cfg.compute_dominators(function);
@@ -43,55 +116,50 @@ impl Checker {
             return Err(error(function, branch, "nothing may branch to the entry block"));
         }
         self.types.forget_calls();
-        self.homes.clear();
-        self.homes.extend(
-            function.values.iter().map(|inst| if inst.op.is_instruction() { NOWHERE } else { 0 }),
-        );
-        if !module.globals.is_empty() || module.functions.len() > 1 {
-            let is_address =
-                |&value: &Value| matches!(function[value].op, Op::Global(_) | Op::Function(_));
-            function
-                .values()
-                .filter(is_address)
-                .try_for_each(|value| types::check_address(module, function, value))?;
-        }
-        for rank in 0..self.cfg.reverse_postorder().len() {
-            self.check_block(module, function, self.cfg.reverse_postorder()[rank])?;
-        }
-        for block in function.blocks().filter(|&block| !self.cfg.is_reachable(block)) {
-            for &inst in &function.insts(block)[function.phis(block).len()..] {
-                self.types.check_rarely(module, function, inst, function.terminator(block))?;
-            }
-        }
         self.listed.clear();
         self.listed.resize(function.block_count(), None);
-        for rank in 0..self.cfg.reverse_postorder().len() {
-            let block = self.cfg.reverse_postorder()[rank];
-            for &phi in function.phis(block) {
-                self.check_phi(function, block, phi)?;
-            }
+        if module.globals.is_empty() && module.functions.len() == 1 {
+            return Ok(());
         }
-        Ok(())
+        let mut addresses = function.values().filter(|&value| function.symbol(value).is_some());
+        addresses.try_for_each(|value| types::check_address(module, function, value))
     }
 
-    #[inline(never)]
-    fn check_block(&mut self, module: &Module, function: &Function, block: Block) -> Result<()> {
-        let (phis, rest) = function.insts(block).split_at(function.phis(block).len());
-        for phi in phis {
-            self.homes[phi.index()] = block.as_u32();
-        }
-        let (homes, last) = (&mut self.homes[..], function.terminator(block));
-        for &inst in rest {
-            let operands = function.operands(inst);
-            for operand in operands {
-                if !is_available(&self.cfg, homes[operand.index()], block) {
-                    return Err(late_operand(function, inst, *operand));
-                }
+    fn check_inst(
+        &mut self,
+        module: &Module,
+        function: &Function,
+        inst: Value,
+        doubt: Doubt,
+    ) -> Result<()> {
+        let (home, operands) = (self.homes[inst.index()], function.operands(inst));
+        let is_reachable = self.cfg.is_reachable(home.block);
+        if matches!(function[inst].op, Op::Phi) {
+            let before = &function.insts(home.block)[..home.place as usize - 1];
+            if before.last().is_some_and(|&last| !matches!(function[last].op, Op::Phi)) {
+                return Err(error(function, inst, "phis must come first in a block"));
             }
-            self.types.check(module, function, inst, operands, last)?;
-            homes[inst.index()] = block.as_u32();
+            return if is_reachable { self.check_phi(function, home.block, inst) } else { Ok(()) };
         }
-        Ok(())
+        if is_reachable
+            && let Some(&late) = operands.iter().find(|&&operand| !self.is_available(operand, home))
+        {
+            return Err(late_operand(function, inst, late));
+        }
+        match doubt {
+            Doubt::Dominance => Ok(()),
+            Doubt::All => self.types.check(module, function, inst, function.terminator(home.block)),
+        }
+    }
+
+    /// Whether `value` can be used by what is defined at `user`.
+    #[inline]
+    fn is_available(&self, value: Value, user: Home) -> bool {
+        let home = self.homes[value.index()];
+        if home.block == user.block {
+            return home.place < user.place;
+        }
+        home.place != Home::NOWHERE.place && self.cfg.dominates(home.block, user.block)
     }
 
     fn check_phi(&mut self, function: &Function, block: Block, phi: Value) -> Result<()> {
@@ -106,7 +174,7 @@ impl Checker {
                 }
                 _ => {
                     distinct += 1;
-                    let is_late = !is_available(&self.cfg, self.homes[value.index()], source);
+                    let is_late = !self.is_available(value, Home { block: source, place: u32::MAX });
                     is_late.then_some("has an input whose definition does not dominate its edge")
                 }
             };
@@ -123,14 +191,6 @@ impl Checker {
         }
         Ok(())
     }
-}
-
-/// Whether a value from the block `home` can be used in `block`.
-#[inline(always)]
-fn is_available(cfg: &Cfg, home: u32, block: Block) -> bool {
-    home == block.as_u32()
-        || home == 0
-        || (home != NOWHERE && cfg.dominates(Block::from_u32(home), block))
 }
 
 #[cold]

@@ -34,28 +34,15 @@ impl TypeChecker {
         *self = Self::default();
     }
 
-    /// The same as [`Self::check`], out of line.
-    #[cold]
-    pub fn check_rarely(
-        &mut self,
-        module: &Module,
-        function: &Function,
-        inst: Value,
-        terminator: Value,
-    ) -> Result<()> {
-        self.check(module, function, inst, function.operands(inst), terminator)
-    }
-
-    #[inline(always)]
+    #[inline(never)]
     pub fn check(
         &mut self,
         module: &Module,
         function: &Function,
         inst: Value,
-        operands: &[Value],
         terminator: Value,
     ) -> Result<()> {
-        let (types, ty) = (&module.types, function.ty(inst));
+        let (types, ty, operands) = (&module.types, function.ty(inst), function.operands(inst));
         let of = |value: Value| function.ty(value);
         let is_pointer = |value| matches!(types.kind(of(value)), TypeKind::Pointer(_));
         let is_index = |value| matches!(types.kind(of(value)), TypeKind::Int(_));
@@ -93,7 +80,6 @@ impl TypeChecker {
                     && of(a) == ty
                     && of(b) == ty
             }
-            (Op::Phi, _) => return Err(error(function, inst, "phis must come first in a block")),
             (Op::ExtractElement, &[vector, index]) => {
                 types.is_vector(of(vector)) && types.scalar(of(vector)) == ty && is_index(index)
             }

@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
+use super::forms::Gap;
 use super::keywords::Keywords;
 use super::{Parser, Result};
 use crate::{CallConv, FunctionId, Location, Param, ParamFlags};
@@ -191,6 +192,7 @@ impl Parser<'_> {
             match self.text.peek() {
                 b'#' if self.text.peek_at(1).is_ascii_digit() => {
                     self.text.advance(1);
+                    self.tables.sightings.gap(self.text.location(), Gap::Ignored);
                     let group = self.text.unsigned()?;
                     self.tables.groups.uses.extend(owner.map(|owner| (group, owner)));
                 }

@@ -3,9 +3,12 @@
 use smallvec::SmallVec;
 
 use super::constants::Site;
+use super::cursor::name_length;
+use super::forms::Forms;
 use super::keywords::Keywords;
 use super::locals::Local;
 use super::{Parser, Result};
+use crate::check::Doubt;
 use crate::{
     BinaryOp, Block, CastOp, Diagnostic, Flags, FloatPredicate, IntPredicate, Location, Op, Type,
     Value,
@@ -162,19 +165,25 @@ pub(super) static FLOAT_PREDICATES: Keywords<FloatPredicate> = Keywords::new(&[
     ("true", FloatPredicate::True),
 ]);
 
+/// Whether `text` cannot be part of the statement before it.
+#[inline(always)]
+pub(super) fn starts_statement(text: &[u8]) -> bool {
+    #[inline(never)]
+    fn is_opcode_or_label(text: &[u8]) -> bool {
+        OPCODES.find(text).is_some() || text.get(name_length(text)) == Some(&b':')
+    }
+    text.starts_with(b"%") || is_opcode_or_label(text)
+}
+
 impl Parser<'_> {
     /// From `{` to `}`.
-    pub(super) fn body(&mut self) -> Result<()> {
+    pub(super) fn body(&mut self, forms: &mut Forms) -> Result<()> {
         self.text.expect(b'{')?;
         self.site = Site::Instruction;
+        self.tables.tokens = Default::default();
         loop {
             let block = self.block_start()?;
-            loop {
-                self.printed_statements(block)?;
-                if self.statement(block)? {
-                    break;
-                }
-            }
+            while !(self.recall_statements(forms, block)? || self.statement(forms, block)?) {}
             while self.text.eat_word("uselistorder") {
                 self.text.skip_line();
             }
@@ -196,14 +205,16 @@ impl Parser<'_> {
     }
 
     /// Reads one instruction into `block`, and tells whether it was the terminator.
-    #[inline(always)]
-    fn statement(&mut self, block: Block) -> Result<bool> {
+    #[inline(never)]
+    fn statement(&mut self, forms: &mut Forms, block: Block) -> Result<bool> {
         let location = self.text.location();
         let mut name: Option<Local> = None;
         if self.text.peek() == b'%' {
             name = Some(self.local(1)?);
             self.text.expect(b'=')?;
         }
+        let form_start = self.text.location();
+        self.tables.sightings.clear();
         let Some(opcode) = self.text.keyword(&OPCODES) else {
             return self.debug_record().map(|()| false);
         };
@@ -224,6 +235,8 @@ impl Parser<'_> {
         if self.text.peek() == b',' {
             self.attachments(Some(inst))?;
         }
+        self.tables.doubts.push(inst, Doubt::All);
+        self.learn_form(forms, form_start, inst);
         Ok(matches!(opcode, Opcode::Branch | Opcode::Switch | Opcode::Return | Opcode::Unreachable))
     }
 
@@ -239,20 +252,11 @@ impl Parser<'_> {
         Err(self.text.expected("an instruction"))
     }
 
-    #[inline(always)]
     pub(super) fn flags(&mut self) -> Flags {
-        match self.text.rest {
-            [b'f', b'l', ..] | [b'i', b'0'..=b'9', ..] | [b'<', ..] => Flags::empty(),
-            _ => self.read_flags(),
-        }
-    }
-
-    fn read_flags(&mut self) -> Flags {
         std::iter::from_fn(|| self.text.keyword(&FLAGS)).collect()
     }
 
     /// Adds the instruction as the last value. There is none for a hint.
-    #[inline(always)]
     fn instruction(&mut self, opcode: Opcode, at: Location) -> Result<Option<Value>> {
         Ok(Some(match opcode {
             Opcode::Binary(op) => {
@@ -305,7 +309,6 @@ impl Parser<'_> {
     }
 
     /// `type a, b`
-    #[inline(always)]
     fn two_alike(&mut self) -> Result<(Type, [Value; 2])> {
         let ty = self.ty()?;
         let left = self.value(ty)?;

@@ -17,17 +17,15 @@ impl Parser<'_> {
             self.text.expect_word("call")?;
             flags = self.flags();
         }
-        if !matches!(self.text.rest, [b'f', b'l', ..] | [b'i', b'0'..=b'9', ..] | [b'<' | b'v', ..])
-        {
-            self.text.keyword(&CALL_CONVS);
-            self.parameter_attributes(&mut Param::new(Type::VOID))?;
-            if self.text.eat_word("addrspace") {
-                self.address_space()?;
-            }
+        self.text.keyword(&CALL_CONVS);
+        self.parameter_attributes(&mut Param::new(Type::VOID))?;
+        if self.text.eat_word("addrspace") {
+            self.address_space()?;
         }
         let ty = self.ty()?;
         let first = self.tables.stack.len();
         let callee = self.callee()?;
+        self.tables.sightings.is_particular |= !matches!(callee, Resolved::Op(_)) || callee.takes_names();
         let mut alignments = [1; 2];
         if let Resolved::Hint = callee {
             self.text.skip_brackets()?;
@@ -35,9 +33,7 @@ impl Parser<'_> {
             self.text.expect(b'(')?;
             self.list(b')', |parser| parser.argument(callee, first, &mut alignments))?;
         }
-        if self.text.peek() != b'%' {
-            self.call_attributes()?;
-        }
+        self.call_attributes()?;
         let (types, operands) = (&self.module.types, &self.tables.stack[first..]);
         let call = self.function.add_intrinsic(types, callee, ty, operands, alignments, at)?;
         self.tables.stack.truncate(first);
@@ -47,21 +43,11 @@ impl Parser<'_> {
         Ok(call)
     }
 
-    #[inline(always)]
     fn callee(&mut self) -> Result<Resolved> {
-        // A name that has been seen before needs no lexing: only its end has to be found.
-        let known = self.text.rest.strip_prefix(b"@").and_then(|rest| {
-            let (name, after) = rest.split_at(memchr::memchr(b'(', rest)?);
-            Some((self.tables.symbols.find(&self.text, name)?, after))
-        });
-        let index = match known {
-            Some((index, after)) => {
-                self.text.rest = after;
-                index
-            }
-            None if self.text.peek() == b'@' => self.symbol()?,
-            None => return self.other_callee().map(Resolved::Op),
-        };
+        if self.text.peek() != b'@' {
+            return self.other_callee().map(Resolved::Op);
+        }
+        let index = self.symbol()?;
         if let Meaning::Intrinsic(intrinsic) = self.tables.symbols.entries[index].meaning {
             return Ok(intrinsic);
         }
@@ -86,7 +72,6 @@ impl Parser<'_> {
         Ok(Op::Asm(AsmId::new(self.module.asms.len() - 1)))
     }
 
-    #[inline(always)]
     fn argument(
         &mut self,
         callee: Resolved,

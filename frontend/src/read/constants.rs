@@ -1,10 +1,13 @@
 //! Constants. A constant expression becomes an instruction, unless it is only an address.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 
 use super::body::{OPCODES, Opcode};
-use super::cursor::unescape;
+use super::cursor::{continues_word, unescape};
+use super::numbers::{decimal_integer, printed_float};
 use super::{Parser, Result};
+use crate::check::Doubt;
 use crate::{Block, Diagnostic, GlobalId, Location, Op, Symbol, Type, TypeKind, Value};
 
 /// What the constant that is being read belongs to.
@@ -15,46 +18,85 @@ pub(super) enum Site {
     Instruction,
 }
 
-pub(super) struct Recent(Box<[Value; 256]>);
+/// The constants of the function being read that are shared between their uses.
+#[derive(Default)]
+pub(super) struct Known {
+    /// The commonest: small `i32`s, by their value.
+    small: Vec<Option<Value>>,
+    scalars: FxHashMap<(Type, u64), Value>,
+    /// By whether they are poison.
+    undefined: FxHashMap<(Type, bool), Value>,
+}
 
-impl Default for Recent {
-    fn default() -> Self {
-        Self(Box::new([Value::new(0); 256]))
+const SMALL_INTEGERS: usize = 64;
+
+impl Known {
+    pub fn clear(&mut self) {
+        self.small.clear();
+        self.small.resize(SMALL_INTEGERS, None);
+        let used = self.scalars.len();
+        self.scalars.clear();
+        // A table that a long function left behind would be slow to clear.
+        self.scalars.shrink_to(1024.max(16 * used));
+        self.undefined.clear();
     }
 }
 
 impl Parser<'_> {
-    #[inline(never)]
     pub(super) fn constant(&mut self, ty: Type) -> Result<Value> {
+        if let Some((value, length)) = self.literal(self.text.rest, ty) {
+            self.text.advance(length);
+            return Ok(value);
+        }
         if !matches!(self.text.peek(), b'0'..=b'9' | b'-' | b'+') {
             return self.other_constant(ty);
         }
-        let bits = match self.module.types.kind(ty) {
-            TypeKind::Int(width @ ..=64) => self.text.integer()? & (u64::MAX >> (64 - width)),
-            TypeKind::Int(width) => return self.wide_constant(ty, width),
+        match self.module.types.kind(ty) {
+            TypeKind::Int(width @ 65..) => self.wide_constant(ty, width),
+            TypeKind::Int(_) => Err(self.text.expected("an integer")),
             TypeKind::Half | TypeKind::BFloat | TypeKind::Float | TypeKind::Double => {
-                self.text.float(ty)?
+                self.text.float(ty).map(|bits| self.scalar(ty, bits))
             }
-            _ => return Err(self.not_of_type(ty, self.text.location())),
-        };
-        Ok(self.scalar(ty, bits))
+            _ => Err(self.not_of_type(ty, self.text.location())),
+        }
     }
 
-    /// A scalar constant, shared with earlier uses where that is easy.
+    /// The constant of one token that `text` starts with, and its length. Reading it twice gives
+    /// the same value.
+    #[inline(never)]
+    pub(super) fn literal(&mut self, text: &[u8], ty: Type) -> Option<(Value, usize)> {
+        let word = |word: &str| {
+            let rest = text.strip_prefix(word.as_bytes())?;
+            (!rest.first().is_some_and(|&next| continues_word(next))).then_some(word.len())
+        };
+        let (bits, length) = match (text.first()?, self.module.types.kind(ty)) {
+            (..=b'9', TypeKind::Int(width @ ..=64)) => {
+                let (value, length) = decimal_integer(text)?;
+                (value & (u64::MAX >> (64 - width)), length)
+            }
+            (..=b'9', TypeKind::Float | TypeKind::Double) => printed_float(text, ty)?,
+            (_, TypeKind::Void | TypeKind::Opaque) => return None,
+            (b'f', TypeKind::Int(1)) => (0, word("false")?),
+            (b't', TypeKind::Int(1)) => (1, word("true")?),
+            (b'n', TypeKind::Pointer(_)) => (0, word("null")?),
+            (b'u', _) => return word("undef").map(|length| (self.undefined(ty, Op::Undef), length)),
+            (_, _) => return word("poison").map(|length| (self.undefined(ty, Op::Poison), length)),
+        };
+        Some((self.scalar(ty, bits), length))
+    }
+
     #[inline(always)]
     pub(super) fn scalar(&mut self, ty: Type, bits: u64) -> Value {
-        let hash =
-            bits.wrapping_add(u64::from(ty.as_u32()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let recent = &mut self.tables.recent_constants.0[(hash >> 56) as usize];
-        let function = &mut self.function;
-        let is_same = function.values.get(recent.index()).is_some_and(|inst| {
-            let words = || &function.words[inst.extra as usize..][..2];
-            matches!(inst.op, Op::Const) && inst.ty == ty && words() == [1, bits]
-        });
-        if !is_same {
-            *recent = function.add_constant(ty, bits);
+        let (known, add) = (&mut self.tables.constants, || self.function.add_constant(ty, bits));
+        match known.small.get_mut(bits as usize) {
+            Some(small) if ty == Type::I32 => *small.get_or_insert_with(add),
+            _ => *known.scalars.entry((ty, bits)).or_insert_with(add),
         }
-        *recent
+    }
+
+    fn undefined(&mut self, ty: Type, op: Op) -> Value {
+        let known = self.tables.constants.undefined.entry((ty, op == Op::Poison));
+        *known.or_insert_with(|| self.function.add(op, ty, &[], Location::NONE))
     }
 
     #[inline(never)]
@@ -81,11 +123,6 @@ impl Parser<'_> {
             _ if matches!(kind, TypeKind::Void | TypeKind::Opaque) => {
                 return Err(self.not_of_type(ty, location));
             }
-            b'u' if self.text.eat_word("undef") => Op::Undef,
-            b'p' if self.text.eat_word("poison") => Op::Poison,
-            b't' if ty == Type::I1 && self.text.eat_word("true") => return Ok(self.scalar(ty, 1)),
-            b'f' if ty == Type::I1 && self.text.eat_word("false") => return Ok(self.scalar(ty, 0)),
-            b'n' if is_pointer && self.text.eat_word("null") => return Ok(self.scalar(ty, 0)),
             b'z' if self.text.eat_word("zeroinitializer") => match is_compound {
                 true => Op::Zero,
                 false => return Ok(self.scalar(ty, 0)),
@@ -218,6 +255,9 @@ impl Parser<'_> {
 
     /// Puts an instruction where it runs before the one that is being read.
     pub(super) fn place(&mut self, value: Value) -> Value {
+        if self.site != Site::Global {
+            self.tables.doubts.push(value, Doubt::All);
+        }
         match self.site {
             Site::Global => {}
             Site::Phi => self.tables.locals.hoisted.push(value),

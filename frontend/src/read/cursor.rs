@@ -324,10 +324,24 @@ pub(super) fn digits(text: &[u8]) -> (u64, usize) {
     (number, length)
 }
 
-fn skip_blanks(mut text: &[u8]) -> &[u8] {
-    if let [b'\n', b' ', b' ', b'%' | b'a'..=b'z', ..] = text {
-        return &text[3..];
+/// The value and the length of the one to seven digits that `text` starts with.
+#[inline(always)]
+pub(super) fn short_number(text: &[u8]) -> Option<(u32, usize)> {
+    const ONES: u64 = u64::MAX / 0xff;
+    let values = super::keywords::head(text) ^ (ONES * u64::from(b'0'));
+    let others = (values.wrapping_add(ONES * (0x80 - 10)) | values) & (ONES * 0x80);
+    let length = others.trailing_zeros() / 8;
+    if !(1..8).contains(&length) {
+        return None;
     }
+    // Neighbours are joined into pairs of digits, then fours, then all eight.
+    let digits = values << (64 - 8 * length);
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, length as usize))
+}
+
+fn skip_blanks(mut text: &[u8]) -> &[u8] {
     loop {
         let length = match text {
             _ if text.starts_with(b"        ") => 8,

@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::attributes::CALL_CONVS;
 use super::cursor::unescape;
+use super::forms::Forms;
 use super::keywords::Keywords;
 use super::locals::Local;
 use super::{Parser, Result};
@@ -96,23 +97,26 @@ impl Parser<'_> {
     }
 
     /// Goes on after `define`.
-    pub(super) fn definition(&mut self) -> Result<()> {
+    pub(super) fn definition(&mut self, forms: &mut Forms) -> Result<()> {
         self.begin_function();
         self.header()?;
         self.function_attachments()?;
-        self.body()?;
+        self.body(forms)?;
         self.end_function();
         Ok(())
     }
 
     fn begin_function(&mut self) {
         self.function = self.tables.spare_functions.pop().unwrap_or_default();
+        self.tables.constants.clear();
         self.tables.locals.clear();
         self.tables.uses_symbols.push(false);
     }
 
     fn end_function(&mut self) {
         self.module.functions.push(std::mem::take(&mut self.function));
+        self.tables.doubts.end_function();
+        self.tables.constants.clear();
         self.tables.locals.clear();
     }
 
@@ -250,8 +254,14 @@ impl Parser<'_> {
         }
         let value = self.constant(global.ty)?;
         let stored = global.initialise(&self.module.types, &self.function, value);
-        self.function = std::mem::take(&mut self.function).recycle();
+        self.forget_constants();
         stored.map_err(|message| Diagnostic::new(location, message))
+    }
+
+    /// Empties the function that stands in outside any definition.
+    fn forget_constants(&mut self) {
+        self.function = std::mem::take(&mut self.function).recycle();
+        self.tables.constants.clear();
     }
 
     fn aliasee(&mut self, alias: &mut Global) -> Result<()> {
@@ -260,7 +270,7 @@ impl Parser<'_> {
         let ty = self.ty().map_err(|_| start.error(Global::PARTIAL_ALIAS))?;
         let value = self.constant(ty)?;
         let named = alias.alias(&self.function, value);
-        self.function = std::mem::take(&mut self.function).recycle();
+        self.forget_constants();
         named.map_err(|message| start.error(message))
     }
 }

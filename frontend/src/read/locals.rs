@@ -1,9 +1,12 @@
 //! The names and numbers of values and blocks within a function.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Span, digits, is_name_byte};
+use super::cursor::{Span, is_name_byte, name_length, short_number};
+use super::forms::Gap;
 use super::names::Names;
 use super::{Parser, Result};
 use crate::{Block, Diagnostic, Location, Op, Type, Value};
@@ -40,12 +43,11 @@ pub(super) struct Locals {
     labels: Vec<Label>,
     next_number: u32,
     forward_count: u32,
+    /// The values that were added while other blocks were read, but for the entry.
+    elsewhere: Range<u32>,
     /// The instructions made from constant expressions in phis, bound for the entry block.
     pub hoisted: Vec<Value>,
 }
-
-/// Numbers have at most so many digits; longer ones count as names.
-const MAX_NUMBER_DIGITS: usize = 7;
 
 impl Locals {
     pub fn clear(&mut self) {
@@ -56,6 +58,7 @@ impl Locals {
         self.hoisted.clear();
         self.next_number = 0;
         self.forward_count = 0;
+        self.elsewhere = 0..0;
     }
 
     #[inline(never)]
@@ -72,6 +75,13 @@ impl Locals {
         &mut self.numbered[index]
     }
 
+    /// Whether a value that has been defined is sure to dominate what is being read.
+    #[inline(always)]
+    pub fn is_near(&self, value: Value) -> bool {
+        let Range { start, end } = self.elsewhere;
+        value.as_u32().wrapping_sub(start) >= end - start
+    }
+
     /// What a value or a block without a name is called.
     pub fn unnamed(&self) -> Local {
         Local::Number(self.next_number)
@@ -79,37 +89,50 @@ impl Locals {
 }
 
 impl Parser<'_> {
-    /// Reads a name or a number that starts `skip` bytes ahead.
+    /// The unquoted name or number that a part of the text starts with, and its length. More than
+    /// seven digits count as a name.
     #[inline(always)]
-    pub(super) fn local(&mut self, skip: usize) -> Result<Local> {
-        let rest = &self.text.rest[skip..];
-        let (number, length) = digits(rest);
-        let after = &rest[length..];
-        if (1..=MAX_NUMBER_DIGITS).contains(&length)
-            && !after.first().is_some_and(|&byte| is_name_byte(byte))
-        {
-            self.text.resume(after);
-            return Ok(Local::Number(number as u32));
+    pub(super) fn bare_local(&self, text: &[u8]) -> Option<(Local, usize)> {
+        match short_number(text) {
+            Some((number, length)) if !text.get(length).is_some_and(|&byte| is_name_byte(byte)) => {
+                Some((Local::Number(number), length))
+            }
+            _ => {
+                let (start, length) = (self.text.text().len() - text.len(), name_length(text));
+                (length != 0).then_some((Local::Name(Span::new(start as u32, length)), length))
+            }
         }
-        self.text.rest = rest;
-        self.text.name().map(Local::Name)
+    }
+
+    /// Reads a name or a number that starts `skip` bytes ahead.
+    pub(super) fn local(&mut self, skip: usize) -> Result<Local> {
+        self.text.rest = &self.text.rest[skip..];
+        let Some((local, length)) = self.bare_local(self.text.rest) else {
+            return self.text.name().map(Local::Name);
+        };
+        self.text.advance(length);
+        Ok(local)
     }
 
     #[inline(always)]
     fn slot(&mut self, local: Local) -> &mut Slot {
-        let locals = &mut self.tables.locals;
+        let Locals { numbered, far, .. } = &self.tables.locals;
         match local {
-            Local::Number(number)
-                if (number as usize) < locals.numbered.len() && locals.far.is_empty() =>
-            {
-                &mut locals.numbered[number as usize]
+            Local::Number(number) if (number as usize) < numbered.len() && far.is_empty() => {
+                &mut self.tables.locals.numbered[number as usize]
             }
-            Local::Number(number) => locals.new_or_far(number, self.function.value_count()),
-            Local::Name(name) => {
-                let index = locals.named.find_or_add(&self.text, name, || Slot::Unseen);
-                &mut locals.named.entries[index]
+            Local::Number(number) => {
+                self.tables.locals.new_or_far(number, self.function.value_count())
             }
+            Local::Name(name) => self.named_slot(name),
         }
+    }
+
+    #[inline(never)]
+    fn named_slot(&mut self, name: Span) -> &mut Slot {
+        let named = &mut self.tables.locals.named;
+        let index = named.find_or_add(&self.text, name, || Slot::Unseen);
+        &mut named.entries[index]
     }
 
     #[cold]
@@ -121,37 +144,28 @@ impl Parser<'_> {
         Diagnostic::new(location, format!("`%{name}` {fault}"))
     }
 
+    /// Reads a value of the given type.
+    pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
+        let location = self.text.location();
+        self.tables.sightings.gap(location, Gap::Value(ty));
+        if self.text.peek() != b'%' {
+            return self.constant(ty);
+        }
+        let local = self.local(1)?;
+        self.defined_value(local, ty).map_or_else(|| self.unusual_value(local, ty, location), Ok)
+    }
+
     /// The value of this name, if it is defined and has this type.
     #[inline(always)]
-    pub(super) fn defined_value(&self, local: Local, ty: Type) -> Option<Value> {
-        let Locals { numbered, named, .. } = &self.tables.locals;
-        let slot = match local {
-            Local::Number(number) => numbered.get(number as usize)?,
-            Local::Name(name) => &named.entries[named.find(&self.text, self.text.bytes(name))?],
-        };
-        match *slot {
+    pub(super) fn defined_value(&mut self, local: Local, ty: Type) -> Option<Value> {
+        match *self.slot(local) {
             Slot::Value(value, its_type) if its_type == ty => Some(value),
             _ => None,
         }
     }
 
-    /// Reads a value of the given type.
-    #[inline]
-    pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
-        if self.text.peek() != b'%' {
-            return self.constant(ty);
-        }
-        let location = self.text.location();
-        let local = self.local(1)?;
-        let slot = *self.slot(local);
-        match slot {
-            Slot::Value(value, its_type) if its_type == ty => Ok(value),
-            _ => self.unusual_value(local, ty, location),
-        }
-    }
-
-    #[inline(never)]
-    fn unusual_value(&mut self, local: Local, ty: Type, location: Location) -> Result<Value> {
+    /// A placeholder for a value that is defined later, or else an error.
+    pub(super) fn unusual_value(&mut self, local: Local, ty: Type, location: Location) -> Result<Value> {
         let slot = *self.slot(local);
         match slot {
             Slot::Unseen => {
@@ -174,7 +188,6 @@ impl Parser<'_> {
         self.local_error(local, location, &format!("has the type {is}, not {used}"))
     }
 
-    #[inline(always)]
     pub(super) fn typed_value(&mut self) -> Result<Value> {
         let ty = self.ty()?;
         self.value(ty)
@@ -240,7 +253,12 @@ impl Parser<'_> {
         if self.text.peek() != b'%' {
             return Err(self.text.expected("a block"));
         }
+        self.tables.sightings.gap(location, Gap::Label);
         let local = self.local(1)?;
+        self.use_label(local, location)
+    }
+
+    pub(super) fn use_label(&mut self, local: Local, location: Location) -> Result<Block> {
         self.label_index(local, location).map(Block::new)
     }
 
@@ -250,6 +268,13 @@ impl Parser<'_> {
             Local::Number(_) => self.function.add_block(""),
             Local::Name(name) => self.function.add_block(&self.text.decode(name)),
         };
+        let locals = &mut self.tables.locals;
+        if block != Block::ENTRY {
+            locals.elsewhere.end = self.function.value_count() as u32;
+        }
+        if block.index() == 1 && locals.forward_count == 0 {
+            locals.elsewhere.start = locals.elsewhere.end;
+        }
         let index = self.label_index(local, location)?;
         match self.tables.locals.labels[index].block.replace(block) {
             Some(_) => Err(self.local_error(local, location, "is already defined")),

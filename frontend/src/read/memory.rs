@@ -47,6 +47,7 @@ impl Parser<'_> {
             let index = self.typed_value()?;
             self.tables.stack.push(index);
         }
+        self.tables.sightings.element = Some(element);
         let indices = &self.tables.stack[first..];
         let gep = self.function.add_gep(&mut self.module.types, element, base, indices, at);
         self.tables.stack.truncate(first);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::cursor::unescape;
+use super::forms::Gap;
 use super::{Parser, Result};
 use crate::attributes::{OpenClArgument, OpenClField};
 use crate::{AddressSpace, Diagnostic, Flags, Location, PalMetadata, Type, TypeKind, Value};
@@ -80,6 +81,9 @@ impl<'a> Parser<'a> {
         }
         if self.text.peek() != b'{' {
             let is_specialised = self.text.peek().is_ascii_alphabetic();
+            if self.text.peek().is_ascii_digit() {
+                self.tables.sightings.gap(self.text.location(), Gap::Ignored);
+            }
             self.text.name()?;
             if !is_specialised {
                 return Ok(());
@@ -157,6 +161,7 @@ impl<'a> Parser<'a> {
     }
 
     fn note_use(&mut self, kind: Use) {
+        self.tables.sightings.is_particular = true;
         self.tables.metadata.uses.push((kind, self.module.functions.len(), self.text.location()));
     }
 

@@ -9,6 +9,7 @@ mod call;
 mod constants;
 mod cursor;
 mod foreign;
+mod forms;
 mod globals;
 mod keywords;
 mod locals;
@@ -16,7 +17,6 @@ mod memory;
 mod metadata;
 mod names;
 mod numbers;
-mod printed;
 mod types;
 
 use cranelift_entity::EntityRef;
@@ -24,6 +24,7 @@ use cranelift_entity::EntityRef;
 use self::cursor::{Cursor, Span};
 pub use self::foreign::is_bitcode;
 use self::names::Names;
+use crate::check::Doubts;
 use crate::intrinsic::Resolved;
 use crate::{
     Checker, Diagnostic, Function, FunctionId, Global, Location, Module, Op, Symbol, Value,
@@ -42,6 +43,7 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Module> {
 #[derive(Default)]
 pub struct Reader {
     tables: Tables,
+    forms: forms::Forms,
     checker: Checker,
 }
 
@@ -57,15 +59,17 @@ impl Reader {
             text: Cursor::new(text),
             module,
             function: Function::default(),
-            tables: std::mem::take(&mut self.tables),
+            tables: &mut self.tables,
             nesting: 0,
             data_bytes: 0,
+            reaches_far: false,
             site: constants::Site::Global,
         };
-        let result = parser.entities().and_then(|()| parser.settle());
-        self.tables = parser.tables;
-        let result = result.and_then(|()| self.checker.check_module(module));
+        let result = parser.entities(&mut self.forms).and_then(|()| parser.settle());
+        let result = result.and_then(|()| self.checker.settle(module, &self.tables.doubts));
         result.map_err(|error| {
+            // A form vouches for its types, which is only right if its first use was checked.
+            self.forms.clear();
             let error = foreign::explain(error, text, &module.triple);
             self.tables.recycle(module);
             error
@@ -123,9 +127,10 @@ struct Tables {
     groups: attributes::Groups,
     metadata: metadata::Metadata,
     locals: locals::Locals,
-    callees: printed::Callees,
-    /// Recent scalar constants, by a hash of their bits. An entry is compared before it is used.
-    recent_constants: constants::Recent,
+    constants: constants::Known,
+    tokens: forms::Tokens,
+    sightings: forms::Sightings,
+    doubts: Doubts,
     /// The operands of the lists that are being read.
     stack: Vec<Value>,
     spare_functions: Vec<Function>,
@@ -151,7 +156,8 @@ impl Tables {
         self.groups.clear();
         self.metadata.clear();
         self.stack.clear();
-        self.callees = Default::default();
+        self.constants.clear();
+        self.doubts.clear();
     }
 }
 
@@ -160,23 +166,26 @@ struct Parser<'a> {
     module: &'a mut Module,
     /// The function being read. Outside of one, it holds the constants of an initialiser.
     function: Function,
-    tables: Tables,
+    tables: &'a mut Tables,
     nesting: u32,
     /// The bytes of all initial values so far.
     data_bytes: u64,
+    /// Whether the statement being recalled uses a value that may not dominate it.
+    reaches_far: bool,
     site: constants::Site,
 }
 
 impl Parser<'_> {
-    fn entities(&mut self) -> Result<()> {
+    fn entities(&mut self, forms: &mut forms::Forms) -> Result<()> {
         while !self.text.rest.is_empty() {
+            self.tables.sightings.clear();
             match self.text.peek() {
                 b'@' => self.global()?,
                 b'%' => self.type_definition()?,
                 b'!' => self.metadata_definition()?,
                 b'$' | b'^' => self.text.skip_line(),
                 _ if self.text.eat_word("declare") => self.declaration()?,
-                _ if self.text.eat_word("define") => self.definition()?,
+                _ if self.text.eat_word("define") => self.definition(forms)?,
                 _ if self.text.eat_word("attributes") => self.attribute_group()?,
                 _ => self.module_property()?,
             }

@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 
 use super::Result;
-use super::cursor::{Cursor, digits, is_name_byte};
+use super::cursor::{Cursor, digits, is_name_byte, short_number};
 use crate::Type;
 
 /// The value of eight hex digits, or `None` if any byte is something else.
@@ -25,7 +25,7 @@ fn eight_hex_digits(text: [u8; 8]) -> Option<u64> {
 
 /// The two forms that LLVM prints, with their lengths: 16 hex digits, and `d.dddddde+dd`.
 #[inline(always)]
-pub(super) fn printed_double(text: &[u8]) -> Option<(f64, usize)> {
+fn printed_double(text: &[u8]) -> Option<(f64, usize)> {
     const POWERS: [f64; 13] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12];
     if let Some(hex) = text.strip_prefix(b"0x") {
         let (high, rest) = hex.split_first_chunk()?;
@@ -75,20 +75,33 @@ pub(crate) fn narrow(number: f64, ty: Type) -> Option<u64> {
     (widened == number).then_some(bits)
 }
 
+fn ends_token(text: &[u8], length: usize) -> bool {
+    !text.get(length).is_some_and(|&byte| is_name_byte(byte))
+}
+
+/// The bits and the length of a float in one of the forms that LLVM prints.
+#[inline(always)]
+pub(super) fn printed_float(text: &[u8], ty: Type) -> Option<(u64, usize)> {
+    let (number, length) = printed_double(text).filter(|&(_, length)| ends_token(text, length))?;
+    Some((narrow(number, ty)?, length))
+}
+
+/// The value, modulo 2^64, and the length of a decimal integer.
+#[inline(always)]
+pub(super) fn decimal_integer(text: &[u8]) -> Option<(u64, usize)> {
+    let numerals = text.strip_prefix(b"-").unwrap_or(text);
+    let (magnitude, length) = match short_number(numerals) {
+        Some((magnitude, length)) => (magnitude.into(), length),
+        None => Some(digits(numerals)).filter(|&(_, length)| length != 0)?,
+    };
+    let sign_length = text.len() - numerals.len();
+    let value = if sign_length == 0 { magnitude } else { magnitude.wrapping_neg() };
+    ends_token(numerals, length).then_some((value, sign_length + length))
+}
+
 impl Cursor<'_> {
     /// Reads a literal of a scalar float type, and gives its bits.
-    #[inline]
     pub(super) fn float(&mut self, ty: Type) -> Result<u64> {
-        match printed_double(self.rest) {
-            Some((number, length)) if !is_name_byte(self.peek_at(length)) => {
-                self.finish_float(narrow(number, ty), length)
-            }
-            _ => self.any_float(ty),
-        }
-    }
-
-    #[inline(never)]
-    fn any_float(&mut self, ty: Type) -> Result<u64> {
         let ends = |&byte: &u8| !is_name_byte(byte) && byte != b'+';
         let length = self.rest.iter().position(ends).unwrap_or(self.rest.len());
         let token = std::str::from_utf8(&self.rest[..length]).expect("the token is ASCII");
@@ -103,28 +116,16 @@ impl Cursor<'_> {
             _ => None,
         };
         let bits = bits.ok_or_else(|| self.expected("a floating-point number"))?;
-        self.finish_float(bits, length)
-    }
-
-    #[inline(always)]
-    fn finish_float(&mut self, bits: Option<u64>, length: usize) -> Result<u64> {
         let bits = bits.ok_or_else(|| self.error("the type cannot hold this number exactly"))?;
         self.advance(length);
         Ok(bits)
     }
 
     /// Reads a decimal integer, modulo 2^64.
-    #[inline(always)]
     pub(super) fn integer(&mut self) -> Result<u64> {
-        let is_negative = self.peek() == b'-';
-        let rest = &self.rest[usize::from(is_negative)..];
-        let (magnitude, length) = digits(rest);
-        let after = &rest[length..];
-        if length == 0 || after.first().is_some_and(|&byte| is_name_byte(byte)) {
-            return Err(self.expected("an integer"));
-        }
-        self.resume(after);
-        Ok(if is_negative { magnitude.wrapping_neg() } else { magnitude })
+        let (value, length) = decimal_integer(self.rest).ok_or_else(|| self.expected("an integer"))?;
+        self.advance(length);
+        Ok(value)
     }
 
     /// Reads an integer of any width, in decimal or after `u0x` or `s0x`.

@@ -30,31 +30,7 @@ impl NamedTypes {
     }
 }
 
-/// The commonest types, if a space and something other than the rest of a type follow them.
-#[inline(always)]
-fn common_type(text: &[u8]) -> Option<(Type, &[u8])> {
-    let spelled = |spelling: &[u8], ty| text.strip_prefix(spelling).map(|rest| (ty, rest));
-    let (ty, rest) = spelled(b"float ", Type::F32)
-        .or_else(|| spelled(b"i32 ", Type::I32))
-        .or_else(|| spelled(b"i64 ", Type::I64))
-        .or_else(|| spelled(b"<4 x i32> ", Type::V4I32))
-        .or_else(|| spelled(b"i1 ", Type::I1))
-        .or_else(|| spelled(b"<4 x float> ", Type::V4F32))?;
-    matches!(rest.first(), Some(b'%' | b'0'..=b'9' | b'-' | b'@')).then_some((ty, rest))
-}
-
 impl Parser<'_> {
-    #[inline(always)]
-    pub(super) fn ty(&mut self) -> Result<Type> {
-        match common_type(self.text.rest) {
-            Some((ty, rest)) => {
-                self.text.rest = rest;
-                Ok(ty)
-            }
-            None => self.any_type(),
-        }
-    }
-
     /// A type that has a size.
     pub(super) fn sized_type(&mut self) -> Result<Type> {
         let start = self.text;
@@ -66,7 +42,7 @@ impl Parser<'_> {
     }
 
     /// Of a function type, which only a call can have, this gives the result.
-    fn any_type(&mut self) -> Result<Type> {
+    pub(super) fn ty(&mut self) -> Result<Type> {
         let mut ty = self.base_type()?;
         loop {
             let space = match self.text.peek() {
@@ -224,6 +200,7 @@ impl Parser<'_> {
             // What a pointer points to does not matter, and may be the type that holds it.
             return Ok(Type::I8);
         }
+        self.tables.sightings.is_particular = true;
         let name = self.text.bytes(span);
         if self.tables.named_types.names.find(&self.text, name).is_none() {
             self.search_for_type_definitions();
