@@ -236,7 +236,8 @@ fn what_a_reader_has_seen_before_changes_nothing() {
     ];
     for (from, to) in edits {
         let text = PRINTED.replacen(from, to, 1);
-        let whole = |module: Module| (module.functions[0].value_count(), describe(&module.functions[0]));
+        let whole =
+            |module: Module| (module.functions[0].value_count(), describe(&module.functions[0]));
         let fresh = parse(&text).map(whole).map_err(|error| error.to_string());
         assert_eq!(read_after(PRINTED, &text).map(whole), fresh, "{text}");
     }
@@ -244,7 +245,8 @@ fn what_a_reader_has_seen_before_changes_nothing() {
 
 #[test]
 fn a_known_form_is_still_checked() {
-    let sound = "entry:\n  br i1 %c, label %a, label %b\na:\n  %p = add i32 %x, 1\n  br label %b\nb:
+    let sound =
+        "entry:\n  br i1 %c, label %a, label %b\na:\n  %p = add i32 %x, 1\n  br label %b\nb:
   %q = add i32 %x, 1\n  %r = call i32 @llvm.ctlz.i32(i32 %q, i1 false)\n  ret i32 %r";
     let fault = |from, to| read_after(&function(sound), &function(&sound.replace(from, to))).err();
     assert!(fault("%q = add i32 %x", "%q = add i32 %p").unwrap().contains("does not dominate"));
@@ -253,6 +255,7 @@ fn a_known_form_is_still_checked() {
     assert!(fault("i1 false", "i1 undef").unwrap().contains("must be a constant"));
 
     let (mut reader, mut module) = (Reader::default(), Module::default());
-    let wrong = function("%p = fadd i32 %x, %x\n  %q = add i32 %p, 1\n  ret i32 %q") + &"\n".repeat(1000);
+    let wrong =
+        function("%p = fadd i32 %x, %x\n  %q = add i32 %p, 1\n  ret i32 %q") + &"\n".repeat(1000);
     assert!((0..2).all(|_| reader.read(wrong.as_bytes(), &mut module).is_err()));
 }

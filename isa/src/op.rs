@@ -345,6 +345,24 @@ impl Op {
         self.info().is_plain
     }
 
+    /// Whether it keeps the vector ALU busy for four passes.
+    #[inline]
+    pub const fn is_quarter_rate(self) -> bool {
+        static IS_QUARTER_RATE: [bool; Op::COUNT] = {
+            use Op::*;
+            let mut table = [false; Op::COUNT];
+            let mut index = 0;
+            while index < Op::COUNT {
+                let op = Op::ALL[index];
+                table[index] = op.is(Props::TRANS)
+                    || matches!(op, VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32);
+                index += 1;
+            }
+            table
+        };
+        IS_QUARTER_RATE[self as usize]
+    }
+
     /// Scalar ALU and program control.
     #[inline]
     pub const fn is_salu(self) -> bool {

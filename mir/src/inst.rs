@@ -5,6 +5,8 @@ use std::ops::Range;
 use bitflags::bitflags;
 use rgcn_isa::{Mods, Op};
 
+use crate::Operand;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Opcode {
     /// A hardware instruction. Its operands are those of `rgcn_isa::Inst`, in the same order, each
@@ -137,6 +139,20 @@ impl Inst {
             Opcode::Hardware(op) => Some(op),
             _ => None,
         }
+    }
+
+    /// Its definitions and its uses, from its function's pool.
+    #[inline(always)]
+    pub fn operands_in<'a>(&self, pool: &'a [Operand]) -> (&'a [Operand], &'a [Operand]) {
+        pool[self.first_operand as usize..self.use_range().end].split_at(self.def_count.into())
+    }
+
+    #[inline(always)]
+    pub fn operands_in_mut<'a>(
+        &self,
+        pool: &'a mut [Operand],
+    ) -> (&'a mut [Operand], &'a mut [Operand]) {
+        pool[self.first_operand as usize..self.use_range().end].split_at_mut(self.def_count.into())
     }
 
     #[inline]

@@ -138,6 +138,7 @@ enum Tag {
 
 /// One dword that an instruction defines or uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)] // The payload and the tag are read as one word.
 pub struct Operand {
     payload: u32,
     tag: Tag,
@@ -196,6 +197,13 @@ impl Operand {
     #[inline]
     pub fn as_reg(self) -> Option<Reg> {
         (self.tag == Tag::Reg).then_some(Reg(self.payload))
+    }
+
+    /// The index of its register. For any other operand it is beyond every table of registers, so
+    /// that looking it up with `get` tests both at once.
+    #[inline(always)]
+    pub fn reg_index(self) -> usize {
+        usize::try_from(u64::from(self.payload) | (self.tag as u64) << 32).unwrap_or(usize::MAX)
     }
 
     #[inline]

@@ -174,7 +174,8 @@ impl Checker {
                 }
                 _ => {
                     distinct += 1;
-                    let is_late = !self.is_available(value, Home { block: source, place: u32::MAX });
+                    let is_late =
+                        !self.is_available(value, Home { block: source, place: u32::MAX });
                     is_late.then_some("has an input whose definition does not dominate its edge")
                 }
             };

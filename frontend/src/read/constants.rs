@@ -79,7 +79,9 @@ impl Parser<'_> {
             (b'f', TypeKind::Int(1)) => (0, word("false")?),
             (b't', TypeKind::Int(1)) => (1, word("true")?),
             (b'n', TypeKind::Pointer(_)) => (0, word("null")?),
-            (b'u', _) => return word("undef").map(|length| (self.undefined(ty, Op::Undef), length)),
+            (b'u', _) => {
+                return word("undef").map(|length| (self.undefined(ty, Op::Undef), length));
+            }
             (_, _) => return word("poison").map(|length| (self.undefined(ty, Op::Poison), length)),
         };
         Some((self.scalar(ty, bits), length))

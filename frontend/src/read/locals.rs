@@ -165,7 +165,12 @@ impl Parser<'_> {
     }
 
     /// A placeholder for a value that is defined later, or else an error.
-    pub(super) fn unusual_value(&mut self, local: Local, ty: Type, location: Location) -> Result<Value> {
+    pub(super) fn unusual_value(
+        &mut self,
+        local: Local,
+        ty: Type,
+        location: Location,
+    ) -> Result<Value> {
         let slot = *self.slot(local);
         match slot {
             Slot::Unseen => {

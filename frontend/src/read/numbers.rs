@@ -123,7 +123,8 @@ impl Cursor<'_> {
 
     /// Reads a decimal integer, modulo 2^64.
     pub(super) fn integer(&mut self) -> Result<u64> {
-        let (value, length) = decimal_integer(self.rest).ok_or_else(|| self.expected("an integer"))?;
+        let (value, length) =
+            decimal_integer(self.rest).ok_or_else(|| self.expected("an integer"))?;
         self.advance(length);
         Ok(value)
     }

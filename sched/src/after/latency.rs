@@ -23,7 +23,6 @@ enum Class {
 }
 
 const fn class(op: Op) -> Class {
-    use Op::*;
     match op.format() {
         _ if op.is_salu() => Class::Salu,
         Format::Smem => Class::ScalarLoad,
@@ -32,9 +31,7 @@ const fn class(op: Op) -> Class {
         _ if !op.is_valu() => Class::Memory,
         _ if matches!(op.uses(), [first, ..] if matches!(first.ty, Type::F64)) => Class::Double,
         _ if op.is(Props::TRANS) => Class::Trans,
-        _ if matches!(op, VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32) => {
-            Class::QuarterRate
-        }
+        _ if op.is_quarter_rate() => Class::QuarterRate,
         _ => Class::Valu,
     }
 }

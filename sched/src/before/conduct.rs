@@ -35,49 +35,44 @@ pub struct Conduct {
 }
 
 impl Conduct {
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, inst: &Inst) -> Self {
+        const HELPER_ACCESS: [(u8, u8); 6] = {
+            let mut accesses = [(0, 0); 6];
+            accesses[Lanes::Quad as usize].0 = HELPERS;
+            accesses[Lanes::QuadOperands as usize].0 = HELPERS;
+            accesses[Lanes::Exact as usize].1 = HELPERS;
+            accesses
+        };
         let target = &function.target;
+        let (reads, writes) = HELPER_ACCESS[inst.lanes as usize];
         let mut conduct = Self {
             cost: if target.since(Generation::Gfx10) { 1 } else { 4 },
             latency: 0,
             unit: Unit::Alu,
             has_address_tuple: false,
-            reads: inst.order.reads.bits(),
-            writes: inst.order.writes.bits(),
+            reads: inst.order.reads.bits() | reads,
+            writes: inst.order.writes.bits() | writes,
             is_wall: inst.order.writes.contains(Spaces::STATE),
         };
-        match inst.lanes {
-            Lanes::Quad | Lanes::QuadOperands => conduct.reads |= HELPERS,
-            Lanes::Exact => conduct.writes |= HELPERS,
-            _ => {}
-        }
         match inst.opcode {
-            Opcode::Hardware(op) if op.is_valu() => conduct.add_vector_alu(op, target),
-            Opcode::Hardware(op) => conduct.add_other(op, inst, function),
-            Opcode::Copy => {}
-            Opcode::Assembly(_) => conduct.writes |= M0,
-            _ => conduct.is_wall = true,
+            Opcode::Hardware(op) if op.is_valu() => {
+                conduct.add_vector_alu(op, target);
+                if op.is(Props::IGNORES_EXEC) && names_m0(function, inst) {
+                    conduct.reads |= M0;
+                }
+                conduct
+            }
+            _ => conduct.with_other(inst, function),
         }
-        let names_m0 = |operand: &Operand| operand.same_as(Operand::fixed(isa::Operand::M0));
-        if inst.op().is_none_or(|op| !op.is_valu() || op.is(Props::IGNORES_EXEC))
-            && function.uses(inst).iter().any(names_m0)
-        {
-            conduct.reads |= M0;
-        }
-        conduct
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_vector_alu(&mut self, op: Op, target: &Target) {
-        let is_wide_multiply = matches!(
-            op,
-            Op::VMulLoU32 | Op::VMulHiU32 | Op::VMulHiI32 | Op::VMadU64U32 | Op::VMadI64I32
-        );
         if target.since(Generation::Gfx10) {
             (self.cost, self.latency) = (target.mask_dwords() as u16, 4);
         }
-        if op.is(Props::TRANS) || is_wide_multiply {
+        if op.is_quarter_rate() {
             self.cost *= 4;
         }
         // A reader that comes within six instructions has to wait for all results.
@@ -88,6 +83,20 @@ impl Conduct {
             self.reads |= M0;
         }
         self.is_wall |= op.is(Props::WRITES_EXEC);
+    }
+
+    #[inline(never)]
+    fn with_other(mut self, inst: &Inst, function: &Function) -> Self {
+        match inst.opcode {
+            Opcode::Hardware(op) => self.add_other(op, inst, function),
+            Opcode::Copy => {}
+            Opcode::Assembly(_) => self.writes |= M0,
+            _ => self.is_wall = true,
+        }
+        if names_m0(function, inst) {
+            self.reads |= M0;
+        }
+        self
     }
 
     fn add_other(&mut self, op: Op, inst: &Inst, function: &Function) {
@@ -123,6 +132,11 @@ impl Conduct {
             ..slower
         }
     }
+}
+
+fn names_m0(function: &Function, inst: &Inst) -> bool {
+    let m0 = Operand::fixed(isa::Operand::M0);
+    function.uses(inst).iter().fold(false, |any, operand| any | operand.same_as(m0))
 }
 
 /// The bytes that a plain load or store touches, from an address that is only known by its operands.

@@ -37,6 +37,7 @@ pub struct Hoister {
 
 impl Hoister {
     /// Returns whether anything has moved.
+    #[inline(never)]
     pub fn run(&mut self, function: &mut Function, liveness: &Liveness) -> bool {
         let crossing = |block| liveness.live_in(block, Graph::Lanes).len();
         let most = function.blocks.keys().map(crossing).max().unwrap_or(0);

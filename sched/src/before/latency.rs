@@ -6,12 +6,11 @@
 //! the window were emptied in order, and none may be overtaken by a node that would take more. So
 //! the oldest can always be placed, and the limit is never exceeded.
 
-use cranelift_entity::EntityRef;
 use rgcn_mir::Pressure;
 
 use super::conduct::Unit;
 use super::graph::{Graph, Node, NodeId, Region};
-use super::window::{SLOTS, Slots, Window, members};
+use super::window::{SLOTS, Slots, Window, members, only};
 
 /// Enough waiting nodes to interleave chains of arithmetic.
 const SHORT_WINDOW: usize = 40;
@@ -45,6 +44,7 @@ struct Walk<'a> {
 }
 
 /// Lists the region's nodes in `placed`, from the bottom up.
+#[inline(never)]
 pub fn schedule(graph: &mut Graph, region: &Region, limit: Pressure, placed: &mut Vec<NodeId>) {
     placed.clear();
     graph.walk += 1;
@@ -72,7 +72,7 @@ pub fn schedule(graph: &mut Graph, region: &Region, limit: Pressure, placed: &mu
     // Setting `m0` first frees the argument that it is set from, which is often in the way.
     let is_free = |id: &NodeId| {
         let reads = &graph.reads[graph.nodes[*id as usize].reads()];
-        reads.iter().all(|read| graph.values[read.reg.index()].producer >= region.end)
+        reads.iter().all(|read| graph.values[read.value as usize].producer >= region.end)
     };
     if let Some(at) = region
         .m0_setter
@@ -86,7 +86,7 @@ pub fn schedule(graph: &mut Graph, region: &Region, limit: Pressure, placed: &mu
 impl Walk<'_> {
     #[inline]
     fn node(&self, slot: usize) -> &Node {
-        &self.graph.nodes[self.window.nodes[slot] as usize]
+        &self.graph.nodes[self.window.nodes[slot % SLOTS] as usize]
     }
 
     #[inline]
@@ -123,7 +123,8 @@ impl Walk<'_> {
             let slot = self.window.push(id, self.limit - pressure);
             let node = &mut self.graph.nodes[id as usize];
             node.slot = Some(slot as u8);
-            self.refused = self.refused & !(1 << slot) | Slots::from(is_due) << slot;
+            self.refused =
+                if is_due { self.refused | only(slot) } else { self.refused & !only(slot) };
             if node.users == 0 {
                 let (unit, due) = (node.unit, node.due);
                 self.make_ready(slot, unit, due);
@@ -134,7 +135,7 @@ impl Walk<'_> {
 
     #[inline]
     fn make_ready(&mut self, slot: usize, unit: Unit, due: u32) {
-        self.ready[unit as usize] |= 1 << slot;
+        self.ready[unit as usize] |= only(slot);
         self.dues[slot % SLOTS] = due;
         if matches!(unit, Unit::Lds | Unit::VectorMemory) {
             self.loads_due = self.loads_due.min(due);
@@ -149,6 +150,7 @@ impl Walk<'_> {
             || (self.window.waiting.count_ones() as usize + FEWEST_GAPS <= slots && self.compact())
     }
 
+    #[inline(never)]
     fn compact(&mut self) -> bool {
         let was_ready = self.ready.iter().fold(0, |all, ready| all | ready);
         (self.ready, self.refused) = ([0; 4], 0);
@@ -162,6 +164,7 @@ impl Walk<'_> {
     }
 
     /// Places whatever stalls least, since nothing else can be done.
+    #[inline(never)]
     fn stall(&mut self) {
         if std::mem::take(&mut self.lacks_sgprs) && self.place_scalar_loads(true) {
             return;
@@ -188,14 +191,14 @@ impl Walk<'_> {
         let loads = self.ready[Unit::ScalarMemory as usize];
         let is_fed = |slot: usize| {
             self.graph.reads[self.node(slot).reads()].iter().any(|read| {
-                let producer = self.graph.values[read.reg.index()].producer;
+                let producer = self.graph.values[read.value as usize].producer;
                 producer < self.region.end
                     && self.graph.nodes[producer as usize].unit == Unit::ScalarMemory
             })
         };
         let is_first =
             |&slot: &usize| if is_forced { self.dues[slot] <= self.clock } else { is_fed(slot) };
-        let first = members(loads).filter(is_first).fold(0, |set: Slots, slot| set | 1 << slot);
+        let first = members(loads).filter(is_first).fold(0, |set: Slots, slot| set | only(slot));
         let before = self.placed.len();
         for slot in members(if first != 0 { first } else { loads }) {
             self.try_waiting(slot);
@@ -225,16 +228,16 @@ impl Walk<'_> {
     }
 
     fn try_waiting(&mut self, slot: usize) -> bool {
-        let id = self.window.nodes[slot];
+        let id = self.window.nodes[slot % SLOTS];
         let Some(change) = self.room_for(id, slot) else {
-            self.refused |= 1 << slot;
+            self.refused |= only(slot);
             return false;
         };
         if !self.window.has_older(slot) {
             self.refused = 0;
         }
         self.window.remove(slot);
-        self.ready[self.node(slot).unit as usize] &= !(1 << slot);
+        self.ready[self.node(slot).unit as usize] &= !only(slot);
         self.clock = self.clock.max(self.dues[slot]);
         self.place(id, slot, change);
         true
@@ -249,12 +252,15 @@ impl Walk<'_> {
             return Some(change);
         }
         let during = change.max(node.dead_results);
+        if during.is_within(Pressure::NONE) {
+            return Some(change);
+        }
         let fits = |bank, change, during, room| {
             during <= 0 || (during <= room && self.window.can_spare(slot, bank, change))
         };
         let room = self.limit - self.live;
-        let has_sgprs = fits(0, change.sgprs, during.sgprs, room.sgprs);
-        let has_room = has_sgprs && fits(1, change.vgprs, during.vgprs, room.vgprs);
+        let has_sgprs = fits(0, change.sgprs(), during.sgprs(), room.sgprs());
+        let has_room = has_sgprs && fits(1, change.vgprs(), during.vgprs(), room.vgprs());
         self.lacks_sgprs |= !has_sgprs;
         has_room.then_some(change)
     }
@@ -262,10 +268,10 @@ impl Walk<'_> {
     #[inline(always)]
     fn place(&mut self, id: NodeId, slot: usize, change: Pressure) {
         if self.window.has_older(slot) {
-            self.window.charge(slot, 0, change.sgprs);
-            self.window.charge(slot, 1, change.vgprs);
+            self.window.charge(slot, 0, change.sgprs());
+            self.window.charge(slot, 1, change.vgprs());
         }
-        if change.sgprs < 0 || change.vgprs < 0 {
+        if change.is_short() {
             (self.refused, self.lacks_sgprs) = (0, false);
         }
         self.live += change;
@@ -275,7 +281,7 @@ impl Walk<'_> {
         let (reads, mut order) = (node.reads(), node.first_order);
         self.clock += u32::from(node.cost);
         for index in reads {
-            let value = &mut self.graph.values[self.graph.reads[index].reg.index()];
+            let value = &mut self.graph.values[self.graph.reads[index].value as usize];
             value.seen = self.graph.walk;
             let producer = value.producer;
             if producer < self.region.end {

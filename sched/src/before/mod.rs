@@ -5,11 +5,13 @@
 //! registers the function gets; and every region then spends what it has to spare on hiding
 //! latency.
 
+mod build;
 mod conduct;
 mod graph;
 mod hoist;
 mod latency;
 mod occupancy;
+mod orders;
 mod pressure;
 mod window;
 
@@ -22,6 +24,7 @@ use pressure::PressurePass;
 #[derive(Default)]
 pub struct Scheduler {
     hoister: hoist::Hoister,
+    builder: build::Builder,
     graph: Graph,
     pressure: PressurePass,
     allowance: occupancy::Allowance,
@@ -36,7 +39,7 @@ impl Scheduler {
         if self.hoister.run(function, liveness) {
             liveness.compute(function);
         }
-        self.graph.build(function, liveness);
+        self.builder.build(&mut self.graph, function, liveness);
         let needed = self.lower_pressure(function);
         let limit = self.allowance.choose(function, &self.graph, needed);
         for index in 0..self.graph.regions.len() {
@@ -53,7 +56,7 @@ impl Scheduler {
         self.by_peak.clear();
         self.by_peak.extend(0..regions.len());
         self.by_peak
-            .sort_unstable_by_key(|&index| (std::cmp::Reverse(regions[index].peak.vgprs), index));
+            .sort_unstable_by_key(|&index| (std::cmp::Reverse(regions[index].peak.vgprs()), index));
 
         let mut needed = self.graph.fixed_peak;
         let harmless = function.target.vgprs_for_waves(function.limits.waves.into()) as i32;
@@ -66,7 +69,7 @@ impl Scheduler {
                 needed = needed.max(self.pressure.run(
                     &mut self.graph,
                     &region,
-                    free.vgprs.max(harmless),
+                    free.vgprs().max(harmless),
                 ));
                 free = occupancy::free_of_charge(function, needed);
             }
@@ -74,24 +77,23 @@ impl Scheduler {
         needed
     }
 
+    #[inline(never)]
     fn write_back(&mut self, function: &mut Function, region: &Region) {
         if self.placed.is_sorted() {
             return;
         }
-        let nodes = &self.graph.nodes[region.nodes()];
-        let (first, last) = (nodes[nodes.len() - 1].first_inst, &nodes[0]);
-        let insts = &mut function.blocks[region.block].insts
-            [first as usize..(last.first_inst + last.inst_count) as usize];
+        let first = self.graph.nodes[region.end as usize - 1].first_inst as usize;
+        let insts = &mut function.blocks[region.block].insts[first..region.end_inst as usize];
         self.insts.clear();
         self.insts.extend_from_slice(insts);
 
-        let mut end = insts.len();
-        for node in self.placed.iter().map(|&id| &self.graph.nodes[id as usize]) {
-            let run = &self.insts[(node.first_inst - first) as usize..][..node.inst_count as usize];
-            end -= run.len();
-            match run {
-                [only] => insts[end] = *only,
-                _ => insts[end..][..run.len()].copy_from_slice(run),
+        let mut slots = insts.iter_mut().rev();
+        for &id in &self.placed {
+            let run = self.graph.insts_of(id, region);
+            for (inst, slot) in
+                self.insts[run.start - first..run.end - first].iter().rev().zip(&mut slots)
+            {
+                *slot = *inst;
             }
         }
     }

@@ -44,8 +44,8 @@ fn round_up(function: &Function, vgprs: i32) -> i32 {
 
 /// The pressure that costs nothing more once `needed` has been paid for.
 pub fn free_of_charge(function: &Function, needed: Pressure) -> Pressure {
-    let vgprs = round_up(function, needed.vgprs);
-    Pressure { sgprs: sgprs_for(function, waves(function, vgprs)), vgprs }
+    let vgprs = round_up(function, needed.vgprs());
+    Pressure::new(sgprs_for(function, waves(function, vgprs)), vgprs)
 }
 
 /// What a region's time depends on.
@@ -72,16 +72,16 @@ impl Workload {
         for (&id, pressure) in graph.order[places.clone()].iter().zip(&graph.profile[places]) {
             let node = &graph.nodes[id as usize];
             if matches!(node.unit, Unit::VectorMemory | Unit::Lds) {
-                let weight = f32::from(node.latency) * node.results.vgprs as f32;
+                let weight = f32::from(node.latency) * node.results.vgprs() as f32;
                 register_cycles += weight;
-                base += weight * (pressure.vgprs - node.results.vgprs) as f32;
+                base += weight * (pressure.vgprs() - node.results.vgprs()) as f32;
             }
         }
         Self {
             trips: (1 << (3 * function.blocks[region.block].loop_depth.min(3))) as f32,
             issue_cycles: region.issue_cycles as f32,
             chain_stalls: region.alu_latency as f32,
-            mean: graph.profile[region.nodes()].iter().map(|pressure| pressure.vgprs).sum::<i32>()
+            mean: graph.profile[region.nodes()].iter().map(|pressure| pressure.vgprs()).sum::<i32>()
                 as f32
                 / region.nodes().len() as f32,
             least_wait: region.least_wait as f32,
@@ -105,18 +105,19 @@ pub struct Allowance {
 
 impl Allowance {
     /// The pressure to schedule for, given the least that the function can do with.
+    #[inline(never)]
     pub fn choose(&mut self, function: &Function, graph: &Graph, needed: Pressure) -> Pressure {
-        let vgprs = self.vgprs(function, graph, needed.vgprs);
+        let vgprs = self.vgprs(function, graph, needed.vgprs());
         let extras = function.target.extra_sgprs(true, false);
         let by_sgprs =
-            function.target.waves_with_sgprs((needed.sgprs + SGPR_MARGIN) as u32 + extras);
+            function.target.waves_with_sgprs((needed.sgprs() + SGPR_MARGIN) as u32 + extras);
         let sgprs = sgprs_for(function, waves(function, vgprs).min(by_sgprs));
         // Wide results need adjacent registers, which a full file does not have.
         let gaps = graph.widest_results;
-        Pressure {
-            sgprs: sgprs - gaps.sgprs,
-            vgprs: (vgprs - gaps.vgprs / 3).max(needed.vgprs.min(vgprs)),
-        }
+        Pressure::new(
+            sgprs - gaps.sgprs(),
+            (vgprs - gaps.vgprs() / 3).max(needed.vgprs().min(vgprs)),
+        )
     }
 
     fn vgprs(&mut self, function: &Function, graph: &Graph, needed: i32) -> i32 {

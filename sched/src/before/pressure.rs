@@ -6,7 +6,6 @@
 //! Values with several readers can stop both. So where the pressure still costs waves, a
 //! depth-first order is tried too, in which every node sinks.
 
-use cranelift_entity::EntityRef;
 use rgcn_mir::{Buckets, Pressure};
 
 use super::graph::{Graph, NodeId, Region};
@@ -32,7 +31,7 @@ const PLACED: u32 = u32::MAX;
 /// Whether a change leaves no more registers in use. VGPRs matter most.
 #[inline]
 fn is_no_worse(change: Pressure) -> bool {
-    (change.vgprs, change.sgprs) <= (0, 0)
+    change <= Pressure::NONE
 }
 
 impl PressurePass {
@@ -48,18 +47,19 @@ impl PressurePass {
         let mut best = region.peak;
         for sinks_all in [false, true] {
             let peak = self.sink(graph, region, sinks_all);
-            if (peak.vgprs, peak.sgprs) < (best.vgprs, best.sgprs) {
+            if peak < best {
                 best = peak;
                 graph.order[region.nodes()].copy_from_slice(&self.order);
                 graph.profile[region.nodes()].copy_from_slice(&self.profile);
             }
-            if best.vgprs <= harmless {
+            if best.vgprs() <= harmless {
                 break;
             }
         }
         best
     }
 
+    #[inline(never)]
     fn raise(&mut self, graph: &Graph, region: &Region) {
         self.anchors.clear();
         self.last_readers.resize(graph.values.len(), 0);
@@ -69,14 +69,14 @@ impl PressurePass {
             let mut earliest = graph.ordered_before(node).map(anchor_of).max().unwrap_or(0);
             let mut change = node.results;
             for read in &graph.reads[node.reads()] {
-                let producer = graph.values[read.reg.index()].producer;
+                let producer = graph.values[read.value as usize].producer;
                 if producer < region.end {
                     earliest = earliest.max(anchor_of(producer));
                 }
                 if read.is_last {
-                    change -= read.pressure();
+                    change -= read.frees;
                     earliest = earliest.max(
-                        self.last_readers[read.reg.index()].saturating_sub(self.anchors_before),
+                        self.last_readers[read.value as usize].saturating_sub(self.anchors_before),
                     );
                 }
             }
@@ -86,7 +86,7 @@ impl PressurePass {
             let anchor = if gains { earliest } else { own };
             self.anchors.push((anchor, id));
             for read in &graph.reads[node.reads()] {
-                let latest = &mut self.last_readers[read.reg.index()];
+                let latest = &mut self.last_readers[read.value as usize];
                 *latest = (self.anchors_before + anchor).max(*latest);
             }
         }
@@ -95,6 +95,7 @@ impl PressurePass {
     }
 
     /// Lists the nodes from the bottom up, and returns the peak.
+    #[inline(never)]
     fn sink(&mut self, graph: &mut Graph, region: &Region, sinks_all: bool) -> Pressure {
         self.users.clear();
         self.users.extend(graph.nodes[region.nodes()].iter().map(|node| node.users));
@@ -132,12 +133,14 @@ impl PressurePass {
                 };
                 graph.ordered_before(node).for_each(&mut release);
                 for read in &graph.reads[node.reads()] {
-                    let value = &mut graph.values[read.reg.index()];
+                    let value = &mut graph.values[read.value as usize];
                     value.seen = graph.walk;
                     release(value.producer);
                 }
                 // Source order breaks ties.
-                self.candidates[start..].sort_unstable_by_key(|&id| std::cmp::Reverse(id));
+                if self.candidates.len() > start + 1 {
+                    self.candidates[start..].sort_unstable_by_key(|&id| std::cmp::Reverse(id));
+                }
             }
         }
         peak

@@ -33,6 +33,21 @@ fn prefix_chunks(slots: usize) -> &'static [[u8; CHUNK]] {
     &prefix(slots).as_chunks().0[..slots.div_ceil(CHUNK)]
 }
 
+/// The set of one slot. A table is quicker than a shift of 128 bits.
+#[inline(always)]
+pub fn only(slot: usize) -> Slots {
+    static SETS: [Slots; SLOTS] = {
+        let mut sets = [0; SLOTS];
+        let mut slot = 0;
+        while slot < SLOTS {
+            sets[slot] = 1 << slot;
+            slot += 1;
+        }
+        sets
+    };
+    SETS[slot % SLOTS]
+}
+
 #[inline]
 pub fn members(mut slots: Slots) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -62,9 +77,9 @@ impl Window {
     pub fn push(&mut self, node: NodeId, slack: Pressure) -> usize {
         let slot = self.end % SLOTS;
         self.end += 1;
-        self.waiting |= 1 << slot;
+        self.waiting |= only(slot);
         (self.nodes[slot], self.mask[slot]) = (node, u8::MAX);
-        for (slacks, count) in self.slacks.iter_mut().zip([slack.sgprs, slack.vgprs]) {
+        for (slacks, count) in self.slacks.iter_mut().zip([slack.sgprs(), slack.vgprs()]) {
             slacks[slot] = (count + BIAS).clamp(0, u8::MAX.into()) as u8;
         }
         slot
@@ -72,15 +87,15 @@ impl Window {
 
     #[inline]
     pub fn remove(&mut self, slot: usize) {
-        self.waiting &= !(1 << slot);
-        self.mask[slot] = 0;
+        self.waiting &= !only(slot);
+        self.mask[slot % SLOTS] = 0;
         self.end = SLOTS - self.waiting.leading_zeros() as usize;
     }
 
     /// Whether any node waits in a slot before this one.
     #[inline]
     pub fn has_older(&self, slot: usize) -> bool {
-        (self.waiting.trailing_zeros() as usize) < slot
+        slot >= SLOTS || self.waiting & (only(slot) - 1) != 0
     }
 
     /// Whether every node before `slot` can spare `count` registers. Bank 0 is SGPRs.

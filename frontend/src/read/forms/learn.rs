@@ -62,7 +62,11 @@ impl Parser<'_> {
             Op::Phi | Op::Jump | Op::Branch => takes_all,
             // An alloca may end in a cast, whose operand is not in the text.
             Op::Cast(_) => {
-                takes_all && !matches!(self.function[self.function.operands(inst)[0]].op, Op::Alloca { .. })
+                takes_all
+                    && !matches!(
+                        self.function[self.function.operands(inst)[0]].op,
+                        Op::Alloca { .. }
+                    )
             }
             _ => false,
         };
@@ -88,7 +92,9 @@ impl Parser<'_> {
         for index in 0..self.tables.sightings.gaps.len() {
             let (at, gap) = self.tables.sightings.gaps[index];
             let then = match gap {
-                Gap::Value(ty) => Then::Operand(Expected::new(ty, kinds.next() == Some(&Kind::Imm))?),
+                Gap::Value(ty) => {
+                    Then::Operand(Expected::new(ty, kinds.next() == Some(&Kind::Imm))?)
+                }
                 Gap::Label => Then::Label,
                 Gap::Ignored => Then::Ignored,
             };

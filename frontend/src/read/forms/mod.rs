@@ -101,7 +101,8 @@ fn root(text: &[u8; ROOT_BYTES]) -> usize {
         let found = differences.wrapping_sub(ONES) & !differences & (ONES * 0x80);
         (word & (found ^ found.wrapping_sub(1)), found != 0)
     }
-    let mix = |hash: u64, word: u64| (hash.rotate_left(9) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mix =
+        |hash: u64, word: u64| (hash.rotate_left(9) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
 
     let mut hash = 0;
     if text.starts_with(b"call") || text.starts_with(b"tail") {

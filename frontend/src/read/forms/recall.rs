@@ -35,7 +35,11 @@ impl<'a> Window<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads statements into `block` until one has no known form. Tells whether the block has ended.
-    pub(in crate::read) fn recall_statements(&mut self, forms: &Forms, block: Block) -> Result<bool> {
+    pub(in crate::read) fn recall_statements(
+        &mut self,
+        forms: &Forms,
+        block: Block,
+    ) -> Result<bool> {
         while let Some(window) = self.text.rest.first_chunk().map(Window) {
             let (mut name, mut start) = (None, 0);
             if window.0[0] == b'%' {
@@ -64,7 +68,8 @@ impl<'a> Parser<'a> {
 
             if let Some(name) = name {
                 inst = self.define_value(name, inst)?;
-                if let Some(expected) = Expected::new(ty, false).filter(|_| !matches!(op, Op::Gep)) {
+                if let Some(expected) = Expected::new(ty, false).filter(|_| !matches!(op, Op::Gep))
+                {
                     let token = Token::at_start_of(window.word(0));
                     self.tables.tokens.set(token, start - " = ".len(), expected, inst);
                 }
@@ -114,8 +119,9 @@ impl<'a> Parser<'a> {
         loop {
             let step = forms.steps.get(usize::from(id))?;
             let (piece, text) = (&step.piece, window.bytes::<16>(at).as_chunks().0);
-            let differs =
-                |half: usize| (u64::from_le_bytes(text[half]) ^ piece.text[half]) & piece.mask[half];
+            let differs = |half: usize| {
+                (u64::from_le_bytes(text[half]) ^ piece.text[half]) & piece.mask[half]
+            };
             id = step.otherwise;
             if differs(0) != 0 || differs(1) != 0 {
                 continue;

@@ -12,7 +12,8 @@ impl Expected {
     /// There is none for a type that belongs to one module.
     #[inline]
     pub fn new(ty: Type, is_immediate: bool) -> Option<Self> {
-        ty.is_fixed().then(|| Self(ty.as_u32() as u8 | if is_immediate { Self::IMMEDIATE } else { 0 }))
+        ty.is_fixed()
+            .then(|| Self(ty.as_u32() as u8 | if is_immediate { Self::IMMEDIATE } else { 0 }))
     }
 
     pub fn ty(self) -> Type {
