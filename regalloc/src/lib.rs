@@ -99,7 +99,7 @@ impl Allocator {
         }
 
         let mut budget = Budget::new(function, &self.survey, *withheld);
-        self.plan.run(function, &self.survey, &budget, &mut self.values);
+        self.plan.run(function, liveness, &self.survey, &budget, &mut self.values);
         let analyses = Analyses { liveness, survey: &self.survey, plan: &self.plan };
         let assigner = Assigner::new(
             function,

@@ -5,12 +5,14 @@
 //! extents in the layout. Each home is *claimed* wherever a member is defined, so that assignment
 //! can keep other values out of the way. All this is only advice: assignment is right without it.
 
-use rgcn_mir::{Function, Location, Operand, Reg};
+use rgcn_mir::{Function, Liveness, Location, Operand, Reg};
 
 use crate::budget::Budget;
 use crate::registers::{Class, PerLocation, RegSet, window};
 use crate::survey::{Role, Survey, Tuple};
 use crate::value::{NEVER, Position, Traits, Values, class_of};
+
+const MOST_LIVE_SEARCHED: usize = 256;
 
 /// A register that the plan wants free at some position.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +77,7 @@ impl Plan {
     pub fn run(
         &mut self,
         function: &Function,
+        liveness: &Liveness,
         survey: &Survey,
         budget: &Budget,
         values: &mut Values,
@@ -88,7 +91,7 @@ impl Plan {
         for tie in &survey.ties {
             self.unite(values, tie.from, tie.to);
         }
-        self.unite_phis(function, survey, values);
+        self.unite_phis(function, liveness, survey, values);
         self.place_pinned(function, survey, values);
         self.place_masks(function, survey, values);
         self.place_in_order(function, survey, budget, values);
@@ -113,17 +116,24 @@ impl Plan {
         values[b].until = values[b].until.max(absorbed.until);
     }
 
-    fn unite_phis(&mut self, function: &Function, survey: &Survey, values: &mut Values) {
+    fn unite_phis(
+        &mut self,
+        function: &Function,
+        liveness: &Liveness,
+        survey: &Survey,
+        values: &mut Values,
+    ) {
         for (id, block) in &function.blocks {
             for phi in block.phis() {
                 let result = function.phi_result(phi);
                 self.phis.push(result);
                 self.web(values, result);
-                let preds = &block.edges(function.banks[result].graph()).preds;
+                let graph = function.banks[result].graph();
+                let (preds, live_in) = (&block.edges(graph).preds, liveness.live_in(id, graph));
                 for (operand, &pred) in function.uses(phi).iter().zip(preds) {
                     let is_back_edge = pred >= id;
                     match operand.as_reg() {
-                        Some(reg) if may_join(values, reg, result, is_back_edge) => {
+                        Some(reg) if may_join(values, reg, result, is_back_edge, live_in) => {
                             values[reg].traits.set(Traits::FEEDS_PHI, !is_back_edge);
                             self.unite(values, reg, result);
                             if is_back_edge {
@@ -459,15 +469,23 @@ impl Plan {
 }
 
 /// Whether `operand` is likely to be able to share the register of `phi`.
-fn may_join(values: &mut Values, operand: Reg, phi: Reg, is_back_edge: bool) -> bool {
+fn may_join(
+    values: &mut Values,
+    operand: Reg,
+    phi: Reg,
+    is_back_edge: bool,
+    live_in: &[Reg],
+) -> bool {
     if find(values, operand) == find(values, phi) {
         return true;
     }
+    // Its later uses may all be on another way.
+    let is_dead = || live_in.len() <= MOST_LIVE_SEARCHED && !live_in.contains(&operand);
     let (operand, phi) = (&values[operand], &values[phi]);
     if is_back_edge {
         operand.start > phi.start
     } else {
-        operand.end <= phi.start && !operand.is(Traits::FEEDS_PHI)
+        !operand.is(Traits::FEEDS_PHI) && (operand.end <= phi.start || is_dead())
     }
 }
 

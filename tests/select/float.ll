@@ -91,4 +91,68 @@ define amdgpu_vs float @adding_zero_stays(float %a, float %b) {
   ret float %sum
 }
 
+define amdgpu_vs float @scaled_without_signed_zeros(float %a, float %b) #0 {
+; GFX1010-LABEL: scaled_without_signed_zeros:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_mul_f32_e64 v0, v0, v1 div:2
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: scaled_without_signed_zeros:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_mul_f32_e64 v0, v0, v1 div:2
+; GFX803-NEXT:    ; return to shader part epilog
+  %p = fmul float %a, %b
+  %h = fmul nsz float %p, 0.5
+  ret float %h
+}
+
+define amdgpu_vs float @scaled_zero_keeps_its_sign(float %a, float %b) #0 {
+; GFX1010-LABEL: scaled_zero_keeps_its_sign:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_mul_f32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_mul_f32_e32 v0, 0.5, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: scaled_zero_keeps_its_sign:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_mul_f32_e32 v0, v0, v1
+; GFX803-NEXT:    v_mul_f32_e32 v0, 0.5, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %p = fmul float %a, %b
+  %h = fmul float %p, 0.5
+  ret float %h
+}
+
+define amdgpu_vs float @scaled_sum_is_never_negative_zero(float %a) #0 {
+; GFX1010-LABEL: scaled_sum_is_never_negative_zero:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_add_f32_e64 v0, v0, 1.0 mul:4
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: scaled_sum_is_never_negative_zero:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_add_f32_e64 v0, v0, 1.0 mul:4
+; GFX803-NEXT:    ; return to shader part epilog
+  %s = fadd float %a, 1.0
+  %h = fmul float %s, 4.0
+  ret float %h
+}
+
+define amdgpu_vs float @not_scaled_with_denormals(float %a) {
+; GFX1010-LABEL: not_scaled_with_denormals:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_add_f32_e32 v0, 1.0, v0
+; GFX1010-NEXT:    v_mul_f32_e32 v0, 4.0, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: not_scaled_with_denormals:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_add_f32_e32 v0, 1.0, v0
+; GFX803-NEXT:    v_mul_f32_e32 v0, 4.0, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %s = fadd float %a, 1.0
+  %h = fmul nsz float %s, 4.0
+  ret float %h
+}
+
 attributes #0 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" }

@@ -61,7 +61,9 @@ define amdgpu_vs float @divide_by_constant(i32 %a) {
 ; GFX803-NEXT:    v_ashrrev_i32_e32 v2, 2, v2
 ; GFX803-NEXT:    v_lshrrev_b32_e32 v3, 31, v0
 ; GFX803-NEXT:    v_add_u32_e32 v2, vcc, v2, v3
-; GFX803-NEXT:    v_mul_lo_u32 v2, v2, 10
+; GFX803-NEXT:    v_lshlrev_b32_e32 v3, 2, v2
+; GFX803-NEXT:    v_add_u32_e32 v2, vcc, v2, v3
+; GFX803-NEXT:    v_lshlrev_b32_e32 v2, 1, v2
 ; GFX803-NEXT:    v_sub_u32_e32 v0, vcc, v0, v2
 ; GFX803-NEXT:    v_xor_b32_e32 v0, v1, v0
 ; GFX803-NEXT:    ; return to shader part epilog
@@ -118,9 +120,13 @@ define amdgpu_vs float @sparse_factors(i32 %a, i32 %b) {
 ;
 ; GFX803-LABEL: sparse_factors:
 ; GFX803:       ; %bb.0:
-; GFX803-NEXT:    v_mul_lo_u32 v0, v0, 20
-; GFX803-NEXT:    v_mul_lo_u32 v2, v1, 24
-; GFX803-NEXT:    v_add_u32_e32 v0, vcc, v0, v1
+; GFX803-NEXT:    v_lshlrev_b32_e32 v2, 1, v1
+; GFX803-NEXT:    v_add_u32_e32 v2, vcc, v1, v2
+; GFX803-NEXT:    v_lshlrev_b32_e32 v2, 3, v2
+; GFX803-NEXT:    v_lshlrev_b32_e32 v3, 2, v0
+; GFX803-NEXT:    v_add_u32_e32 v0, vcc, v0, v3
+; GFX803-NEXT:    v_lshlrev_b32_e32 v0, 2, v0
+; GFX803-NEXT:    v_add_u32_e32 v0, vcc, v1, v0
 ; GFX803-NEXT:    v_xor_b32_e32 v0, v0, v2
 ; GFX803-NEXT:    ; return to shader part epilog
   %first = mul i32 %a, 20

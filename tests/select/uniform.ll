@@ -152,5 +152,39 @@ define amdgpu_cs float @base_that_looks_like_a_float(ptr addrspace(6) inreg %tab
   ret float %float
 }
 
+define amdgpu_vs float @float_equality_by_bits(<4 x i32> inreg %buffer, float %a, float %b) {
+; GFX1030-LABEL: float_equality_by_bits:
+; GFX1030:       ; %bb.0:
+; GFX1030-NEXT:    s_buffer_load_dword s0, s[0:3], 0x0
+; GFX1030-NEXT:    v_cmp_lt_f32_e32 vcc_lo, v0, v1
+; GFX1030-NEXT:    s_waitcnt lgkmcnt(0)
+; GFX1030-NEXT:    s_and_b32 s1, s0, 0x7fffffff
+; GFX1030-NEXT:    s_cselect_b32 s1, vcc_lo, -1
+; GFX1030-NEXT:    s_cmp_lg_u32 s0, 1.0
+; GFX1030-NEXT:    s_cselect_b32 vcc_lo, s1, 0
+; GFX1030-NEXT:    v_cndmask_b32_e32 v0, v1, v0, vcc_lo
+; GFX1030-NEXT:    ; return to shader part epilog
+;
+; GFX900-LABEL: float_equality_by_bits:
+; GFX900:       ; %bb.0:
+; GFX900-NEXT:    s_buffer_load_dword s2, s[0:3], 0x0
+; GFX900-NEXT:    v_cmp_lt_f32_e32 vcc, v0, v1
+; GFX900-NEXT:    s_waitcnt lgkmcnt(0)
+; GFX900-NEXT:    s_and_b32 s0, s2, 0x7fffffff
+; GFX900-NEXT:    s_cselect_b64 s[0:1], vcc, -1
+; GFX900-NEXT:    s_cmp_lg_u32 s2, 1.0
+; GFX900-NEXT:    s_cselect_b64 vcc, s[0:1], 0
+; GFX900-NEXT:    v_cndmask_b32_e32 v0, v1, v0, vcc
+; GFX900-NEXT:    ; return to shader part epilog
+  %mode = call float @llvm.amdgcn.s.buffer.load.f32(<4 x i32> %buffer, i32 0, i32 0)
+  %is_zero = fcmp oeq float %mode, 0.0
+  %is_not_one = fcmp une float %mode, 1.0
+  %is_less = fcmp olt float %a, %b
+  %either = or i1 %is_zero, %is_less
+  %both = and i1 %either, %is_not_one
+  %chosen = select i1 %both, float %a, float %b
+  ret float %chosen
+}
+
 attributes #0 = { "amdgpu-32bit-address-high-bits"="0xffff8000" }
 attributes #1 = { "amdgpu-32bit-address-high-bits"="0x40800000" }

@@ -1,7 +1,7 @@
 //! Moves integer work on uniform values to the scalar unit, though its inputs are in VGPRs.
 //!
 //! The uniform nodes that the scalar unit could compute fall into connected webs. A web moves as a
-//! whole, if that saves clearly more than the `v_readfirstlane` for each input costs.
+//! whole, if that saves more than the `v_readfirstlane` for each input costs.
 
 use cranelift_entity::EntityRef;
 use rgcn_isa::Op;
@@ -10,8 +10,9 @@ use super::classes::has_scalar_form;
 use super::{Analysis, Class, Traits, scalar_compare};
 use crate::dag::{Dag, Kind, NodeId, Ty};
 
-/// An input also delays the scalar unit, and a result may have to be copied back.
-const FETCH_COST: i32 = 2;
+/// What a web must save beyond its fetches: the scalar unit waits for them, and a result may have
+/// to be copied back.
+const LEAST_GAIN: i32 = 2;
 
 #[derive(Clone, Copy, Default)]
 struct Link {
@@ -88,7 +89,7 @@ impl Webs {
             self.link(root).gain += gain;
             self.link(other).parent = Some(root);
         } else if self.link(arg).fetched_in.replace(block) != Some(block) {
-            self.link(root).gain -= FETCH_COST;
+            self.link(root).gain -= 1;
         }
     }
 }
@@ -97,7 +98,7 @@ impl Analysis {
     /// Tells whether any web moves.
     pub(super) fn choose_fetches(&mut self, dag: &Dag) -> bool {
         let (webs, facts) = (&mut self.webs, &mut self.facts);
-        if webs.total_cycles <= FETCH_COST {
+        if webs.total_cycles <= LEAST_GAIN {
             return false;
         }
         let is_uniform = |id: NodeId| facts[id.index()].class == Class::Uniform;
@@ -125,7 +126,7 @@ impl Analysis {
         for index in 0..webs.members.len() {
             let member = webs.members[index].0;
             let root = webs.root(member);
-            if webs.link(root).gain > 0 {
+            if webs.link(root).gain >= LEAST_GAIN {
                 facts[member.index()].traits |= Traits::FETCHES;
                 moves_any = true;
             }

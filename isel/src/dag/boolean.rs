@@ -1,5 +1,7 @@
 //! Constructors of comparisons, logic and selects.
 
+use std::num::FpCategory;
+
 use rgcn_isa::{CompareType, Condition, Op};
 
 use super::{Dag, Flags, Kind, NodeId, Ty};
@@ -52,6 +54,9 @@ impl Dag {
         let folded = match ty {
             CompareType::I32 | CompareType::U32 => self.fold_compare(ty, condition, a, b),
             CompareType::I64 | CompareType::U64 => self.narrow_compare(ty, condition, a, b),
+            CompareType::F32 if matches!(condition, Condition::Eq | Condition::Neq) => {
+                self.compare_bits(condition == Condition::Eq, a, b)
+            }
             _ => None,
         };
         folded.unwrap_or_else(|| self.pure(Kind::Compare(op), Ty::Bool, &[a, b], Flags::NONE))
@@ -87,6 +92,26 @@ impl Dag {
         let is_bounded = ty == CompareType::U32 || self.fits(a, 31);
         let is_constant = holds(0) == holds(limit) && holds(0) == holds(right.clamp(0, limit));
         (is_bounded && is_constant).then(|| Self::boolean(holds(0)))
+    }
+
+    /// Tests a loaded single for a constant by its bits, which the scalar unit can do.
+    fn compare_bits(&mut self, is_equal: bool, a: NodeId, b: NodeId) -> Option<NodeId> {
+        let constant = f32::from_bits(self.as_constant(b)?);
+        let whole = if let Kind::Extract(_) = self[a].kind { self[a].args[0] } else { a };
+        let Kind::Load(index) = self[whole].kind else { return None };
+        let is_scalar = self.accesses[index as usize].suits_scalar_unit() && self.looks_uniform(a);
+        let condition = if is_equal { Condition::Eq } else { Condition::Lg };
+        match constant.classify() {
+            FpCategory::Normal | FpCategory::Infinite if is_scalar => {
+                Some(self.compare(CompareType::U32, condition, a, b))
+            }
+            FpCategory::Zero if is_scalar => {
+                let size = if self.keeps_denormals(Ty::F32) { 0x7fff_ffff } else { 0x7f80_0000 };
+                let size = self.int_imm(Kind::And, a, size);
+                Some(self.compare_imm(condition, size, 0))
+            }
+            _ => None,
+        }
     }
 
     fn narrow_compare(

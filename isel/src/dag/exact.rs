@@ -1,4 +1,4 @@
-//! Products of singles that lose nothing to rounding, and so may fuse with a sum whatever the flags.
+//! Singles whose form makes a rewrite exact, so that it needs no flags.
 
 use rgcn_isa::{Op, Valu};
 
@@ -45,13 +45,24 @@ impl Dag {
         !(is_plain(a) && is_plain(b)) && self.rounds_alike(a, b, addend)
     }
 
+    /// Whether a single is never negative zero, nor so near it that its half would be.
+    pub fn avoids_negative_zero(&self, id: NodeId) -> bool {
+        match self[id].kind {
+            Kind::Valu(op, _) => matches!(op, Op::VCvtF32U32 | Op::VCvtF32I32),
+            Kind::FAdd => self.is_moderate_constant(self[id].args[1]),
+            _ => false,
+        }
+    }
+
+    fn is_moderate_constant(&self, id: NodeId) -> bool {
+        self.as_constant(id)
+            .is_some_and(|bits| bits << 1 != 0 && Shape::of_constant(bits).is_moderate())
+    }
+
     fn rounds_alike(&self, a: NodeId, b: NodeId, addend: NodeId) -> bool {
         let (a, b) = (self.shape(a, 2), self.shape(b, 2));
         // A product that overflows or underflows does the same to a moderate constant, rounded or not.
-        let hides_range = || {
-            let constant = self.as_constant(addend).filter(|bits| bits << 1 != 0);
-            constant.is_some_and(|bits| Shape::of_constant(bits).is_moderate())
-        };
+        let hides_range = || self.is_moderate_constant(addend);
         let may_shrink = a.least < 0 && b.least < 0 && a.least + b.least < -126;
         let may_grow = a.most > 0 && b.most > 0 && a.most + b.most > 127;
         a.bits + b.bits <= MANTISSA_BITS && (!(may_shrink || may_grow) || hides_range())

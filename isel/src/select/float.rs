@@ -1,6 +1,6 @@
 //! Selection of floating-point arithmetic.
 
-use rgcn_isa::{Mods, Op, Props, Type, Valu};
+use rgcn_isa::{Mods, Omod, Op, Props, Type, Valu};
 use rgcn_mir::{Lanes, Operand};
 
 use super::Selector;
@@ -38,6 +38,12 @@ impl Selector<'_> {
         match node.kind {
             Kind::FAdd => self.select_sum(id, into, mods),
             Kind::FMul if ty == Ty::F32 && self.select_mixed(Op::VFmaMixF32, id, into, mods) => {}
+            Kind::FMul
+                if let Some(scale) =
+                    self.output_scale(id).filter(|_| mods.with_clamp(false) == Valu::NONE) =>
+            {
+                self.select_float(a, into, mods.with_omod(scale));
+            }
             Kind::FMul => self.valu_for(into, typed(ty, MUL), &[a, b], mods),
             Kind::Fma => self.select_fused(self.fma_op(ty), into, node.args, mods),
             Kind::FMin | Kind::FMax => self.select_extreme(id, into, mods),
@@ -50,6 +56,36 @@ impl Selector<'_> {
             Kind::Valu(op, _) => self.valu_for(into, op, self.dag.args(id), mods),
             kind => unreachable!("{kind:?} is not float arithmetic"),
         }
+    }
+
+    /// The output modifier with which the first factor of a product can make all of it. A modifier
+    /// is ignored in IEEE mode or with denormals, and makes every zero positive.
+    #[inline]
+    fn output_scale(&self, product: NodeId) -> Option<Omod> {
+        let [value, factor, _] = self.dag[product].args;
+        let scale = match f32::from_bits(self.dag.as_constant(factor)?) {
+            0.5 => Omod::Div2,
+            2.0 => Omod::Mul2,
+            4.0 => Omod::Mul4,
+            _ => return None,
+        };
+        let is_honoured = self.dag[product].ty == Ty::F32
+            && !self.dag.float_mode.ieee
+            && !self.dag.keeps_denormals(Ty::F32);
+        let ignores_sign = self.dag[product].flags.contains(Flags::NO_SIGNED_ZEROS);
+        (is_honoured
+            && self.takes_output_modifiers(value, Ty::F32)
+            && (ignores_sign || self.dag.avoids_negative_zero(value)))
+        .then_some(scale)
+    }
+
+    fn takes_output_modifiers(&self, id: NodeId, ty: Ty) -> bool {
+        let has_them = match self.dag[id].kind {
+            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax => true,
+            Kind::Valu(op, Valu::NONE) => op.is(Props::OMOD) && op.defs().len() == 1,
+            _ => false,
+        };
+        has_them && self.dag[id].ty == ty && self.can_fold(id)
     }
 
     fn fma_op(&self, ty: Ty) -> Op {
@@ -251,7 +287,9 @@ impl Selector<'_> {
                 (*source, halves) = (self.dag[id].args[0].into(), halves | 1 << index);
             }
         }
-        let is_mixed = (halves != 0 || op == Op::VFmaMixloF16) && self.target.has(op);
+        let is_mixed = (halves != 0 || op == Op::VFmaMixloF16)
+            && self.target.has(op)
+            && mods.omod() == Omod::None;
         if is_mixed {
             let result = self.result(into, 0);
             self.valu(op, &[result], None, &sources, mods.with_op_sel_hi(halves));
@@ -323,12 +361,7 @@ impl Selector<'_> {
     pub(super) fn select_clamp(&mut self, id: NodeId) {
         let (ty, value) = (self.dag[id].ty, self.dag[id].args[0]);
         let clamp = Valu::NONE.with_clamp(true);
-        let takes_clamp = match self.dag[value].kind {
-            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax => true,
-            Kind::Valu(op, Valu::NONE) => op.is(Props::OMOD) && op.defs().len() == 1,
-            _ => false,
-        };
-        if takes_clamp && self.dag[value].ty == ty && self.can_fold(value) {
+        if self.takes_output_modifiers(value, ty) {
             self.select_float(value, id, clamp);
         } else {
             self.valu_for(id, typed(ty, MAX), &[value, value], clamp);

@@ -33,6 +33,7 @@ impl Selector<'_> {
                     None => self.compare_into(id, false, result),
                 }
             }
+            Kind::And | Kind::Or if self.select_gated(id, result) => {}
             Kind::And | Kind::Or | Kind::Xor => self.logic_into(id, result),
             Kind::Carry => {
                 self.value(value, 0);
@@ -125,6 +126,34 @@ impl Selector<'_> {
     fn can_invert(&self, id: NodeId) -> bool {
         matches!(self.dag[id].kind, Kind::Compare(op) if op.inverse().is_some())
             && self.can_fold(id)
+    }
+
+    /// Logic with a scalar comparison only chooses between the other mask and a constant one.
+    fn select_gated(&mut self, id: NodeId, result: LaneMask) -> bool {
+        let [a, b, _] = self.dag[id].args;
+        let is_gate = |gate: NodeId| {
+            matches!(self.dag[gate].kind, Kind::Compare(_))
+                && self.is_scalar(gate)
+                && self.can_fold(gate)
+        };
+        let is_plain = |other: NodeId| self.dag.negated(other).is_none();
+        let mut orders = [(b, a), (a, b)].into_iter();
+        let Some((gate, other)) = orders.find(|&(gate, other)| is_gate(gate) && is_plain(other))
+        else {
+            return false;
+        };
+        let other = self.mask(other);
+        let mut choices = if self.dag[id].kind == Kind::And {
+            [other, LaneMask::NONE]
+        } else {
+            [LaneMask::ALL, other]
+        };
+        if !self.set_scc(gate) {
+            choices.reverse();
+        }
+        self.emit_mask(MaskOp::Select, result, &choices);
+        self.glue();
+        true
     }
 
     fn logic_into(&mut self, id: NodeId, result: LaneMask) {

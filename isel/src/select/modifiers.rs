@@ -1,6 +1,6 @@
 //! Folds signs, halves and bytes into the sources of a vector ALU instruction.
 
-use rgcn_isa::{Format, Props, Select, Slot, Type};
+use rgcn_isa::{Format, Omod, Props, Select, Slot, Type};
 
 use super::Selector;
 use super::operands::is_literal;
@@ -146,6 +146,7 @@ impl Selector<'_> {
         };
         (!has_mask || may_have_mask)
             && draft.mods.op_sel() == 0
+            && (draft.mods.omod() == Omod::None || target.has_sdwa_scalar())
             && sources.iter().zip(op.uses()).all(is_free)
     }
 

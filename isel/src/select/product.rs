@@ -58,7 +58,7 @@ impl Selector<'_> {
     fn as_sparse(&self, a: NodeId, b: NodeId) -> Option<Sparse> {
         let factor = self.dag.as_constant(b).filter(|factor| factor.count_ones() == 2)?;
         let shift = factor.trailing_zeros();
-        (self.target.has(Op::VLshlAddU32) && self.short_product(a, b).is_none()).then(|| Sparse {
+        self.short_product(a, b).is_none().then(|| Sparse {
             value: a,
             spread: factor.ilog2() - shift,
             shift,
@@ -66,7 +66,19 @@ impl Selector<'_> {
     }
 
     fn spread_into(&mut self, result: Operand, Sparse { value, spread, .. }: Sparse) {
-        self.valu32(Op::VLshlAddU32, result, &[value.into(), spread.into(), value.into()]);
+        self.shift_and_add(result, value.into(), spread, value);
+    }
+
+    fn shift_and_add(&mut self, result: Operand, value: Source, shift: u32, addend: NodeId) {
+        if self.target.has(Op::VLshlAddU32) {
+            return self.valu32(Op::VLshlAddU32, result, &[value, shift.into(), addend.into()]);
+        }
+        let shifted = if shift == 0 {
+            value
+        } else {
+            self.valu_temporary(Op::VLshlrevB32, &[shift.into(), value]).into()
+        };
+        self.valu32(self.vector_add_op(), result, &[addend.into(), shifted]);
     }
 
     /// Makes a product without the full multiplier, or with one use of it where there were two.
@@ -107,7 +119,7 @@ impl Selector<'_> {
         true
     }
 
-    /// Adds a sparse product in two quick instructions.
+    /// Adds a sparse product with shifts.
     pub(super) fn select_scaled_sum(&mut self, id: NodeId) -> bool {
         let [a, b, _] = self.dag[id].args;
         let found = self.three_of(Kind::Mul, Ty::I32, a, b);
@@ -118,7 +130,7 @@ impl Selector<'_> {
         };
         let (odd, result) = (self.temporary(self.vector_bank()), self.result(id, 0));
         self.spread_into(odd, sparse);
-        self.valu32(Op::VLshlAddU32, result, &[odd.into(), sparse.shift.into(), addend.into()]);
+        self.shift_and_add(result, odd.into(), sparse.shift, addend);
         true
     }
 }
