@@ -100,6 +100,17 @@ impl Inst {
         self.def_count += 1;
     }
 
+    /// Makes all the operands so far its results.
+    #[inline]
+    pub fn end_defs(&mut self) {
+        self.def_count = self.count;
+    }
+
+    #[inline]
+    pub fn operand_count(&self) -> usize {
+        self.count.into()
+    }
+
     #[inline]
     pub fn push_use(&mut self, source: Operand) {
         self.operands[self.count as usize] = source;

@@ -1,14 +1,11 @@
 //! Removes instructions whose results nothing needs, cycles of phis included.
 
-use cranelift_entity::EntityRef;
-
-use crate::{BlockId, Function, Inst, InstFlags, Kind, Opcode};
+use crate::{BlockId, Function, Inst, InstFlags, Kind, Opcode, Operand};
 
 #[derive(Default)]
 pub struct DeadCode {
-    needed: Vec<bool>,
-    /// For each result of an instruction that seemed dead, its index in `doubtful`.
-    doubt: Vec<u32>,
+    /// For each register: [`UNREAD`], [`NEEDED`], or the index in `doubtful` of its definition.
+    states: Vec<u32>,
     /// Instructions that seemed dead when the sweep passed them: a back edge may yet need them.
     doubtful: Vec<(BlockId, u32, Verdict)>,
     revived: Vec<u32>,
@@ -20,63 +17,51 @@ enum Verdict {
     Needed,
 }
 
-const NO_DOUBT: u32 = u32::MAX;
+const UNREAD: u32 = u32::MAX - 1;
+const NEEDED: u32 = u32::MAX;
+
+#[inline(always)]
+fn need(uses: &[Operand], states: &mut [u32], revived: &mut Vec<u32>) {
+    for source in uses {
+        if let Some(state) = states.get_mut(source.reg_index())
+            && let doubt @ ..UNREAD = std::mem::replace(state, NEEDED)
+        {
+            std::hint::cold_path();
+            revived.push(doubt);
+        }
+    }
+}
 
 impl DeadCode {
+    #[inline(never)]
     pub fn remove(&mut self, function: &mut Function) {
-        self.needed.clear();
-        self.needed.resize(function.banks.len(), false);
-        self.doubt.clear();
+        self.states.clear();
+        self.states.resize(function.banks.len(), UNREAD);
         self.doubtful.clear();
 
+        let (states, pool) = (&mut self.states[..], &function.operands[..]);
         for (id, block) in function.blocks.iter().rev() {
             let mut holds_glue = false;
             for (index, inst) in block.insts.iter().enumerate().rev() {
-                if holds_glue || self.is_needed(function, inst) {
-                    self.need_uses(function, inst);
+                let (defs, uses) = inst.operands_in(pool);
+                let is_read = |def: &Operand| states.get(def.reg_index()) == Some(&NEEDED);
+                if defs.iter().any(is_read) || holds_glue || has_effects(inst, defs) {
+                    need(uses, states, &mut self.revived);
                     holds_glue = inst.flags.contains(InstFlags::GLUED);
-                } else {
-                    self.add_doubt(function, id, index);
+                    continue;
                 }
+                for def in defs {
+                    if let Some(state) = states.get_mut(def.reg_index()) {
+                        *state = self.doubtful.len() as u32;
+                    }
+                }
+                self.doubtful.push((id, index as u32, Verdict::Dead));
             }
         }
         while let Some(doubt) = self.revived.pop() {
             self.revive(function, doubt as usize);
         }
         self.sweep(function);
-    }
-
-    #[inline]
-    fn is_needed(&self, function: &Function, inst: &Inst) -> bool {
-        let defs = function.defs(inst);
-        let has_needed_result = defs.iter().any(|def| match def.kind() {
-            Kind::Reg(reg) => self.needed[reg.index()],
-            Kind::Fixed(operand) => operand.is_register(),
-            Kind::Reserved(_) => true,
-            _ => false,
-        });
-        has_needed_result || has_effects(inst)
-    }
-
-    #[inline]
-    fn need_uses(&mut self, function: &Function, inst: &Inst) {
-        for reg in function.uses(inst).iter().filter_map(|operand| operand.as_reg()) {
-            self.needed[reg.index()] = true;
-            if let Some(&doubt) = self.doubt.get(reg.index())
-                && doubt != NO_DOUBT
-            {
-                self.revived.push(doubt);
-            }
-        }
-    }
-
-    fn add_doubt(&mut self, function: &Function, block: BlockId, index: usize) {
-        self.doubt.resize(function.banks.len(), NO_DOUBT);
-        let inst = &function.blocks[block].insts[index];
-        for reg in function.defs(inst).iter().filter_map(|operand| operand.as_reg()) {
-            self.doubt[reg.index()] = self.doubtful.len() as u32;
-        }
-        self.doubtful.push((block, index as u32, Verdict::Dead));
     }
 
     fn revive(&mut self, function: &Function, doubt: usize) {
@@ -86,7 +71,7 @@ impl DeadCode {
         }
         self.doubtful[doubt].2 = Verdict::Needed;
         let inst = &function.blocks[block].insts[index as usize];
-        self.need_uses(function, inst);
+        need(function.uses(inst), &mut self.states, &mut self.revived);
 
         let before = self.doubtful.get(doubt + 1).map(|&(block, index, _)| (block, index + 1));
         if inst.flags.contains(InstFlags::GLUED) && before == Some((block, index)) {
@@ -108,7 +93,8 @@ impl DeadCode {
 }
 
 /// Whether it stays even if nothing reads its results.
-fn has_effects(inst: &Inst) -> bool {
+#[inline(never)]
+fn has_effects(inst: &Inst, defs: &[Operand]) -> bool {
     use rgcn_isa::Props;
     const VISIBLE: Props = Props::WRITES_EXEC
         .union(Props::WRITES_M0)
@@ -126,5 +112,9 @@ fn has_effects(inst: &Inst) -> bool {
         }
         _ => inst.def_count == 0,
     };
-    is_structural || !inst.order.writes.is_empty()
+    let writes_state = |def: &Operand| match def.kind() {
+        Kind::Fixed(operand) => operand.is_register(),
+        kind => matches!(kind, Kind::Reserved(_)),
+    };
+    is_structural || defs.iter().any(writes_state) || !inst.order.writes.is_empty()
 }

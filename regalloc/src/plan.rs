@@ -74,6 +74,7 @@ fn find(values: &mut Values, mut reg: Reg) -> Reg {
 }
 
 impl Plan {
+    #[inline(never)]
     pub fn run(
         &mut self,
         function: &Function,
@@ -313,6 +314,7 @@ impl Plan {
         next
     }
 
+    #[inline(never)]
     fn place_tuple(
         &mut self,
         tuple: &Tuple,
@@ -399,12 +401,17 @@ impl Plan {
     /// The lowest place where every member can stay throughout.
     fn first_fit(&self, allowed: &RegSet, alignment: u16) -> Option<Location> {
         let (first, last) = (allowed.first()?.0, allowed.last()?.0);
-        let bases = (first.next_multiple_of(alignment)..last).step_by(alignment.into());
-        bases.map(Location).find(|&base| {
-            let mut slots = self.slots.iter().zip((base.0..).map(Location));
-            slots
+        let mut base = first.next_multiple_of(alignment);
+        while base < last {
+            let mut slots = self.slots.iter().zip((base..).map(Location));
+            if slots
                 .all(|(slot, location)| self.has_room(slot, location) && allowed.contains(location))
-        })
+            {
+                return Some(Location(base));
+            }
+            base += alignment;
+        }
+        None
     }
 
     /// How many copies the tuple needs at `base`, if that is fewer than `bound`.
@@ -430,6 +437,7 @@ impl Plan {
     }
 
     /// Tells each member its web's home, and lists the claims.
+    #[inline(never)]
     fn publish(&mut self, survey: &Survey, values: &mut Values) {
         for &reg in &self.members {
             let web = find(values, reg);

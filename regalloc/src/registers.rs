@@ -103,6 +103,17 @@ impl RegSet {
         self.0[location.0 as usize / 64 % WORDS] |= 1 << (location.0 % 64);
     }
 
+    /// Adds `dwords` locations from `base`.
+    #[inline]
+    pub fn insert_window(&mut self, base: Location, dwords: usize) {
+        match usize::from(base.0 % 64) {
+            bit if bit + dwords < 64 => {
+                self.0[base.0 as usize / 64 % WORDS] |= ((1 << dwords) - 1) << bit
+            }
+            _ => window(base, dwords).for_each(|location| self.insert(location)),
+        }
+    }
+
     #[inline]
     pub fn remove(&mut self, location: Location) {
         self.0[location.0 as usize / 64 % WORDS] &= !(1 << (location.0 % 64));

@@ -112,6 +112,7 @@ impl Survey {
         self.heads[block.index() + 1] - 1
     }
 
+    #[inline(never)]
     pub fn run(&mut self, function: &mut Function, liveness: &Liveness, values: &mut Values) {
         self.reset(function);
         let mut storage = Vec::from(std::mem::take(values));
@@ -168,36 +169,62 @@ impl Survey {
         {
             return;
         }
-        liveness.for_each_live_out(function, id, |reg| _ = self.make_live(values, reg, end, end));
+        let mut walk = self.walk(values);
+        liveness.for_each_live_out(function, id, |reg| _ = walk.make_live(reg.index(), end, end));
         self.block_peak = self.live;
 
         let Function { blocks, operands, target, .. } = function;
         let block = &blocks[id];
         let phi_count = block.phis().len();
-        for (index, inst) in block.insts.iter().enumerate().skip(phi_count).rev() {
-            let position = head + 1 + index as Position;
-            let mut spans = Spans { position, held_until: position, dead_until: position + 1 };
-            match inst.opcode {
-                Opcode::Hardware(op) if op.is_valu() && !op.is(Props::SEPARATE) => {
-                    self.clause_end = None
-                }
-                _ => {
-                    let before = index.checked_sub(1).and_then(|index| block.insts[index].op());
-                    self.allow_for_hardware(inst, before, target, operands, values, &mut spans);
-                }
-            }
-            self.inst(inst, operands, values, spans);
-        }
+        self.body(&block.insts[phi_count..], end, target, operands, values);
         raise(&mut self.block_peak, self.live);
         for phi in &block.insts[..phi_count] {
-            self.define(&mut operands[phi.def_range()], values, head, head + 1);
+            self.walk(values).define(&mut operands[phi.def_range()], head, head + 1);
         }
 
         self.block_peaks[id.index()] = self.block_peak;
         raise(&mut self.peak, self.block_peak);
     }
 
+    #[inline(always)]
+    fn walk<'a>(&'a mut self, values: &'a mut Values) -> Walk<'a> {
+        let values = values.values_mut().into_slice();
+        Walk {
+            next_uses: &mut self.next_uses[..values.len()],
+            values,
+            live: &mut self.live,
+            peak: &mut self.block_peak,
+            block_end: self.block_end,
+        }
+    }
+
+    #[inline(never)]
+    fn body(
+        &mut self,
+        mut insts: &[Inst],
+        mut position: Position,
+        target: &Target,
+        operands: &mut [Operand],
+        values: &mut Values,
+    ) {
+        while let [before @ .., inst] = insts {
+            (insts, position) = (before, position - 1);
+            let mut spans = Spans { position, held_until: position, dead_until: position + 1 };
+            match inst.opcode {
+                Opcode::Hardware(op) if op.is_valu() && !op.is(Props::SEPARATE) => {
+                    self.clause_end = None
+                }
+                _ => {
+                    let before = before.last().and_then(Inst::op);
+                    spans = self.allow_for_hardware(inst, before, target, operands, values, spans);
+                }
+            }
+            self.inst(inst, operands, values, spans);
+        }
+    }
+
     /// Finds out whether an instruction holds on to its registers for longer than its place.
+    #[inline(never)]
     fn allow_for_hardware(
         &mut self,
         inst: &Inst,
@@ -205,14 +232,17 @@ impl Survey {
         target: &Target,
         operands: &mut [Operand],
         values: &mut Values,
-        spans: &mut Spans,
-    ) {
+        mut spans: Spans,
+    ) -> Spans {
         let is_separate =
             inst.opcode == Opcode::Fork || inst.op().is_some_and(|op| op.is(Props::SEPARATE));
         if is_separate && inst.def_count > 0 {
             operands[inst.first_operand as usize].flags |= OperandFlags::EARLY;
         }
-        let Some(op) = inst.op() else { return self.clause_end = None };
+        let Some(op) = inst.op() else {
+            self.clause_end = None;
+            return spans;
+        };
         if target.may_replay() {
             spans.held_until = self.replay_end(op, before, inst, operands, spans.position);
         }
@@ -221,6 +251,7 @@ impl Survey {
         } else if op.is(Props::LOADS) {
             spans.dead_until = self.note_arrival(&operands[inst.def_range()], values);
         }
+        spans
     }
 
     /// A run of loads may be replayed, so none of it should overwrite what any of it reads.
@@ -247,19 +278,17 @@ impl Survey {
         end
     }
 
-    #[inline]
+    #[inline(always)]
     fn inst(&mut self, inst: &Inst, operands: &mut [Operand], values: &mut Values, spans: Spans) {
         let Spans { position, held_until, dead_until } = spans;
-        let (defs, uses) = operands[inst.first_operand as usize..inst.use_range().end]
-            .split_at_mut(inst.def_count.into());
-        let mut flags = self.define(defs, values, position, dead_until);
+        let (defs, uses) = inst.operands_in_mut(operands);
+        let mut walk = self.walk(values);
+        let mut flags = walk.define(defs, position, dead_until);
         let held_until =
             held_until.max(position + Position::from(flags.contains(OperandFlags::EARLY)));
         for operand in &mut *uses {
-            if let Some(reg) = operand.as_reg() {
-                operand
-                    .flags
-                    .set(OperandFlags::LAST, self.make_live(values, reg, position, held_until));
+            if let Some(is_last) = walk.make_live(operand.reg_index(), position, held_until) {
+                operand.flags.set(OperandFlags::LAST, is_last);
             }
             flags |= operand.flags;
         }
@@ -280,58 +309,6 @@ impl Survey {
         }
     }
 
-    /// Returns whether the value dies at `position`.
-    #[inline]
-    fn make_live(
-        &mut self,
-        values: &mut Values,
-        reg: Reg,
-        position: Position,
-        until: Position,
-    ) -> bool {
-        let next = &mut self.next_uses[reg.index()];
-        let is_last = next.position() > self.block_end;
-        if is_last {
-            let value = &mut values[reg];
-            self.live[value.class as usize] += 1;
-            value.end = value.end.max(until);
-        }
-        if next.position() != position {
-            *next = NextUse::new(position, is_last);
-        }
-        next.is_last()
-    }
-
-    /// Returns the definitions' flags. The pressure peaks just after some definition.
-    #[inline]
-    fn define(
-        &mut self,
-        defs: &mut [Operand],
-        values: &mut Values,
-        position: Position,
-        dead_until: Position,
-    ) -> OperandFlags {
-        let mut flags = OperandFlags::empty();
-        let mut during = self.live;
-        for def in defs {
-            let Some(reg) = def.as_reg() else { continue };
-            let value = &mut values[reg];
-            let class = value.class as usize;
-            let is_live = self.next_uses[reg.index()].position() <= self.block_end;
-            def.flags.set(OperandFlags::LAST, !is_live);
-            flags |= def.flags;
-            if is_live {
-                self.live[class] -= 1;
-            } else {
-                during[class] += 1;
-                value.end = value.end.max(dead_until);
-            }
-            self.block_peak[class] = self.block_peak[class].max(during[class]);
-            (value.start, value.web_start, value.until) = (position, position, value.end);
-        }
-        flags
-    }
-
     /// Finds where the results of a load are first needed, by when all of them have arrived.
     fn note_arrival(&self, results: &[Operand], values: &mut Values) -> Position {
         let results = results.iter().filter_map(|result| result.as_reg());
@@ -343,6 +320,7 @@ impl Survey {
         arrival
     }
 
+    #[inline(never)]
     fn note_copy(&mut self, defs: &[Operand], uses: &[Operand], values: &mut Values) {
         for (&def, &source) in defs.iter().zip(uses) {
             if let (Some(reg), Kind::Literal(bits)) = (def.as_reg(), source.kind()) {
@@ -354,6 +332,7 @@ impl Survey {
         }
     }
 
+    #[inline(never)]
     fn note_constraints(
         &mut self,
         inst: &Inst,
@@ -380,7 +359,9 @@ impl Survey {
         {
             return;
         }
-        self.note_groups(inst.def_range(), operands, values, position, Role::Defined);
+        if inst.def_count > 1 || defs.iter().any(|def| def.has(!OperandFlags::LAST)) {
+            self.note_groups(inst.def_range(), operands, values, position, Role::Defined);
+        }
         self.note_groups(inst.use_range(), operands, values, position, Role::Used);
 
         match inst.op() {
@@ -465,6 +446,60 @@ impl Survey {
     }
 }
 
+/// What changes from one instruction to the one before.
+struct Walk<'a> {
+    next_uses: &'a mut [NextUse],
+    values: &'a mut [Value],
+    live: &'a mut Demand,
+    peak: &'a mut Demand,
+    block_end: Position,
+}
+
+impl Walk<'_> {
+    /// Returns whether the value dies at `position`, if `index` is that of a register.
+    #[inline(always)]
+    fn make_live(&mut self, index: usize, position: Position, until: Position) -> Option<bool> {
+        let next = self.next_uses.get_mut(index)?;
+        if next.position() > self.block_end {
+            let value = &mut self.values[index];
+            self.live[value.class as usize] += 1;
+            value.end = value.end.max(until);
+            *next = NextUse::new(position, true);
+        } else if next.position() != position {
+            *next = NextUse::new(position, false);
+        }
+        Some(next.is_last())
+    }
+
+    /// Returns the definitions' flags. The pressure peaks just after some definition.
+    #[inline(always)]
+    fn define(
+        &mut self,
+        defs: &mut [Operand],
+        position: Position,
+        dead_until: Position,
+    ) -> OperandFlags {
+        let mut flags = OperandFlags::empty();
+        let mut during = *self.live;
+        for def in defs {
+            let Some(value) = self.values.get_mut(def.reg_index()) else { continue };
+            let class = value.class as usize;
+            if self.next_uses[def.reg_index()].position() <= self.block_end {
+                def.flags -= OperandFlags::LAST;
+                self.live[class] -= 1;
+            } else {
+                def.flags |= OperandFlags::LAST;
+                during[class] += 1;
+                value.end = value.end.max(dead_until);
+            }
+            flags |= def.flags;
+            self.peak[class] = self.peak[class].max(during[class]);
+            (value.start, value.web_start, value.until) = (position, position, value.end);
+        }
+        flags
+    }
+}
+
 /// Whether it has a shorter encoding when its result replaces its last source.
 #[inline]
 pub fn is_multiply_add(op: Op) -> bool {
@@ -472,6 +507,7 @@ pub fn is_multiply_add(op: Op) -> bool {
 }
 
 /// A result that may overlap no source but its tied one needs a copy of any value that is both.
+#[cold]
 fn keep_apart_from_result(uses: &mut [Operand]) {
     let filler = uses
         .iter()

@@ -122,5 +122,8 @@ impl Groups {
 /// The class of a tuple's registers, unless all its members are undefined.
 #[inline]
 pub fn class_of(values: &Values, group: &[Operand]) -> Option<Class> {
-    group.iter().filter_map(|operand| operand.as_reg()).map(|reg| values[reg].class).max()
+    let values = values.as_values_slice();
+    group.iter().fold(None, |class, operand| {
+        class.max(values.get(operand.reg_index()).map(|value| value.class))
+    })
 }

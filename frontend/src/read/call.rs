@@ -25,7 +25,8 @@ impl Parser<'_> {
         let ty = self.ty()?;
         let first = self.tables.stack.len();
         let callee = self.callee()?;
-        self.tables.sightings.is_particular |= !matches!(callee, Resolved::Op(_)) || callee.takes_names();
+        self.tables.sightings.is_particular |=
+            !matches!(callee, Resolved::Op(_)) || callee.takes_names();
         let mut alignments = [1; 2];
         if let Resolved::Hint = callee {
             self.text.skip_brackets()?;

@@ -95,11 +95,12 @@ impl<T: Copy> Buckets<T> {
     pub fn fill(&mut self, count: usize, entries: &[(u32, T)]) {
         self.starts.clear();
         self.starts.resize(count + 1, 0);
+        let starts = &mut self.starts[..];
         for &(key, _) in entries {
-            self.starts[key as usize] += 1;
+            starts[key as usize] += 1;
         }
         let mut total = 0;
-        for end in &mut self.starts {
+        for end in &mut *starts {
             total += *end;
             *end = total;
         }
@@ -108,9 +109,11 @@ impl<T: Copy> Buckets<T> {
             Some(&(_, any)) => self.items.resize(entries.len(), any),
             None => self.items.clear(),
         }
+        let items = &mut self.items[..];
         for &(key, item) in entries.iter().rev() {
-            self.starts[key as usize] -= 1;
-            self.items[self.starts[key as usize] as usize] = item;
+            let start = &mut starts[key as usize];
+            *start -= 1;
+            items[*start as usize] = item;
         }
     }
 
@@ -143,8 +146,9 @@ pub struct Liveness {
     /// Linked lists of the blocks, other than its own, that use a register.
     far_uses: Vec<(BlockId, u32)>,
     crossing: Vec<Reg>,
-    visited: Vec<u32>,
-    stack: Vec<BlockId>,
+    steps: Vec<Step>,
+    other_preds: Vec<u32>,
+    stack: Vec<u32>,
     found: Vec<(u32, Reg)>,
     edges: Vec<(u32, Edge)>,
 }
@@ -152,7 +156,18 @@ pub struct Liveness {
 #[derive(Clone, Copy)]
 struct Home {
     block: BlockId,
+    last_user: BlockId,
     last_far_use: u32,
+}
+
+/// A block in one graph, as tracing sees it. Blocks are named by [`key`].
+#[derive(Clone, Copy)]
+struct Step {
+    /// The last register that was traced through it.
+    visitor: u32,
+    first_pred: u32,
+    /// A range of `Liveness::other_preds`.
+    others: (u32, u32),
 }
 
 const NONE: u32 = u32::MAX;
@@ -163,6 +178,7 @@ fn key(block: BlockId, graph: Graph) -> usize {
 }
 
 impl Liveness {
+    #[inline(never)]
     pub fn compute(&mut self, function: &Function) {
         self.found.clear();
         self.stranded.clear();
@@ -170,10 +186,9 @@ impl Liveness {
         if function.blocks.len() > 1 {
             self.find_far_uses(function);
             self.strand(function);
-            self.visited.clear();
-            self.visited.resize(function.blocks.len(), NONE);
             for index in 0..self.crossing.len() {
-                self.trace(function, self.crossing[index]);
+                let reg = self.crossing[index];
+                self.trace(reg, function.banks[reg].graph());
             }
         }
         self.live_in.fill(2 * function.blocks.len(), &self.found);
@@ -207,80 +222,99 @@ impl Liveness {
 
     fn find_edges(&mut self, function: &Function) {
         self.edges.clear();
+        self.steps.clear();
+        self.other_preds.clear();
         for (to, block) in &function.blocks {
             for graph in Graph::BOTH {
-                let preds = block.edges(graph).preds.iter().zip(0..);
-                self.edges
-                    .extend(preds.map(|(from, index)| (from.as_u32(), Edge { graph, to, index })));
+                let (start, mut first_pred) = (self.other_preds.len() as u32, NONE);
+                for (&from, index) in block.edges(graph).preds.iter().zip(0..) {
+                    self.edges.push((from.as_u32(), Edge { graph, to, index }));
+                    match index {
+                        0 => first_pred = key(from, graph) as u32,
+                        _ => self.other_preds.push(key(from, graph) as u32),
+                    }
+                }
+                let others = (start, self.other_preds.len() as u32);
+                self.steps.push(Step { visitor: NONE, first_pred, others });
             }
         }
         self.edges_out.fill(function.blocks.len(), &self.edges);
     }
 
+    #[inline(never)]
     fn find_far_uses(&mut self, function: &Function) {
         self.homes.clear();
-        self.homes
-            .resize(function.banks.len(), Home { block: BlockId::new(0), last_far_use: NONE });
+        let entry = BlockId::new(0);
+        let home = Home { block: entry, last_user: entry, last_far_use: NONE };
+        self.homes.resize(function.banks.len(), home);
         self.far_uses.clear();
         self.crossing.clear();
 
-        for (id, block) in &function.blocks {
-            for inst in &block.insts {
-                // Everything that the entry block uses, it defines.
-                if id.index() == 0 {
-                    break;
+        let (homes, pool) = (&mut self.homes[..], &function.operands[..]);
+        let mut far = FarUses { list: &mut self.far_uses, crossing: &mut self.crossing };
+        // Everything that the entry block uses, it defines.
+        for (id, block) in function.blocks.iter().skip(1) {
+            let phis = block.phis().len();
+            for (index, inst) in block.insts.iter().enumerate() {
+                let (defs, uses) = inst.operands_in(pool);
+                for operand in if index < phis { &[] } else { uses } {
+                    far.add(homes, *operand, id);
                 }
-                if inst.opcode != Opcode::Phi {
-                    function.uses(inst).iter().for_each(|&operand| self.add_use(operand, id));
-                }
-                for reg in function.defs(inst).iter().filter_map(|operand| operand.as_reg()) {
-                    self.homes[reg.index()].block = id;
+                for def in defs {
+                    if let Some(home) = homes.get_mut(def.reg_index()) {
+                        (home.block, home.last_user) = (id, id);
+                    }
                 }
             }
-            for index in self.edges_out.range(id.index()) {
-                for (_, operand) in function.phi_operands(self.edges_out.items()[index]) {
-                    self.add_use(function.operands[operand], id);
-                }
+            for &edge in self.edges_out.get(id.index()) {
+                function.phi_operands(edge).for_each(|(_, index)| far.add(homes, pool[index], id));
             }
         }
     }
 
-    #[inline]
-    fn add_use(&mut self, operand: Operand, block: BlockId) {
-        let Some(reg) = operand.as_reg() else { return };
-        let home = &mut self.homes[reg.index()];
-        if home.block == block {
-            return;
-        }
-        match self.far_uses.get(home.last_far_use as usize) {
-            Some(&(last, _)) if last == block => return,
-            Some(_) => {}
-            None => self.crossing.push(reg),
-        }
-        self.far_uses.push((block, home.last_far_use));
-        home.last_far_use = self.far_uses.len() as u32 - 1;
-    }
-
-    fn trace(&mut self, function: &Function, reg: Reg) {
-        let graph = function.banks[reg].graph();
+    /// Lists `reg` in every block on a path from its definition to a use.
+    fn trace(&mut self, reg: Reg, graph: Graph) {
         let home = self.homes[reg.index()];
         let mut link = home.last_far_use;
+        self.steps[key(home.block, graph)].visitor = reg.as_u32();
         while let Some(&(block, next)) = self.far_uses.get(link as usize) {
-            self.stack.push(block);
             link = next;
-        }
-
-        self.visited[home.block.index()] = reg.as_u32();
-        while let Some(mut block) = self.stack.pop() {
-            while std::mem::replace(&mut self.visited[block.index()], reg.as_u32()) != reg.as_u32()
-            {
-                self.found.push((key(block, graph) as u32, reg));
-                let [first, others @ ..] = &function.blocks[block].edges(graph).preds[..] else {
-                    break;
-                };
-                others.iter().for_each(|&other| self.stack.push(other));
-                block = *first;
+            let mut at = key(block, graph) as u32;
+            loop {
+                while let Some(step) = self.steps.get_mut(at as usize)
+                    && step.visitor != reg.as_u32()
+                {
+                    step.visitor = reg.as_u32();
+                    self.found.push((at, reg));
+                    at = step.first_pred;
+                    for &other in &self.other_preds[step.others.0 as usize..step.others.1 as usize]
+                    {
+                        self.stack.push(other);
+                    }
+                }
+                let Some(next) = self.stack.pop() else { break };
+                at = next;
             }
+        }
+    }
+}
+
+struct FarUses<'a> {
+    list: &'a mut Vec<(BlockId, u32)>,
+    crossing: &'a mut Vec<Reg>,
+}
+
+impl FarUses<'_> {
+    #[inline(always)]
+    fn add(&mut self, homes: &mut [Home], operand: Operand, block: BlockId) {
+        if let Some(home) = homes.get_mut(operand.reg_index())
+            && home.last_user != block
+        {
+            if home.last_far_use == NONE {
+                self.crossing.push(Reg::new(operand.reg_index()));
+            }
+            self.list.push((block, home.last_far_use));
+            (home.last_user, home.last_far_use) = (block, self.list.len() as u32 - 1);
         }
     }
 }

@@ -130,6 +130,7 @@ impl<'a> Assigner<'a> {
         }
     }
 
+    #[inline(never)]
     pub fn run(mut self) -> Result<(), Shortage> {
         for block in self.function.blocks.keys() {
             self.block = block;
@@ -137,18 +138,23 @@ impl<'a> Assigner<'a> {
             self.advance(head);
             self.enter_block().map_err(|class| Shortage { class, source: u32::MAX })?;
 
-            let (phis, count) =
-                (self.function.blocks[block].phis().len(), self.function.blocks[block].insts.len());
-            for index in phis..count {
-                let inst = self.function.blocks[block].insts[index];
-                self.advance(head + 1 + index as Position);
-                self.inst(&inst).map_err(|class| Shortage { class, source: inst.source })?;
-            }
+            self.body(head)?;
             self.advance(self.survey.end(block));
             self.leave_block().map_err(|class| Shortage { class, source: u32::MAX })?;
         }
         self.reconcile_edges();
         self.edits.sort();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn body(&mut self, head: Position) -> Result<(), Shortage> {
+        let block = &self.function.blocks[self.block];
+        for index in block.phis().len()..block.insts.len() {
+            let inst = self.function.blocks[self.block].insts[index];
+            self.advance(head + 1 + index as Position);
+            self.inst(&inst).map_err(|class| Shortage { class, source: inst.source })?;
+        }
         Ok(())
     }
 
@@ -163,7 +169,7 @@ impl<'a> Assigner<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn inst(&mut self, inst: &Inst) -> Outcome {
         let flags = self.place_sources(inst)?;
         if flags.contains(OperandFlags::LAST) {
@@ -174,17 +180,20 @@ impl<'a> Assigner<'a> {
             self.return_borrowed();
         }
 
-        self.place_results(inst, flags.contains(OperandFlags::TIED))?;
-        if inst.opcode == Opcode::Copy {
+        let may_be_dead = self.place_results(inst, flags.contains(OperandFlags::TIED))?;
+        if matches!(inst.opcode, Opcode::Copy) {
             self.perform_copy(inst);
         }
-        self.release_last(inst.def_range());
+        if may_be_dead {
+            self.release_last(inst.def_range());
+        }
         if is_constrained {
             self.locked = RegSet::EMPTY;
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn perform_copy(&mut self, inst: &Inst) {
         for (def, source) in self.function.defs(inst).iter().zip(self.function.uses(inst)) {
             let Some(reg) = def.as_reg() else { continue };
@@ -210,7 +219,7 @@ impl<'a> Assigner<'a> {
         (self.now, Phase::Prepare)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, reg: Reg, location: Location) {
         self.occupied.insert(location);
         self.buffers.used.insert(location);
@@ -228,22 +237,24 @@ impl<'a> Assigner<'a> {
     }
 
     /// Frees the registers of those of these operands that die here.
-    #[inline]
+    #[inline(always)]
     fn release_last(&mut self, operands: std::ops::Range<usize>) {
-        let dying = self.function.operands[operands]
-            .iter()
-            .filter(|operand| operand.has(OperandFlags::LAST));
-        for reg in dying.filter_map(|operand| operand.as_reg()) {
-            let value = &mut self.values[reg];
-            let location = std::mem::replace(&mut value.location, Location::NONE);
-            if location != Location::NONE {
+        let (values, resting_until) =
+            (self.values.values_mut().into_slice(), &mut self.buffers.resting_until);
+        for operand in &self.function.operands[operands] {
+            if operand.has(OperandFlags::LAST)
+                && let Some(value) = values.get_mut(operand.reg_index())
+                && value.location != Location::NONE
+            {
+                let location = std::mem::replace(&mut value.location, Location::NONE);
                 self.occupied.remove(location);
-                self.buffers.resting_until[location] = value.end;
+                resting_until[location] = value.end;
             }
         }
     }
 
     /// The copies made for an instruction stay where they are, in case another wants them there.
+    #[inline(never)]
     fn return_borrowed(&mut self) {
         if self.borrowed.is_empty() {
             return;
@@ -281,7 +292,7 @@ impl<'a> Assigner<'a> {
 
     /// The best of `choices` for a value that would like to stay until `until`: the lowest that
     /// nobody claims meanwhile, or else the one claimed last.
-    #[inline]
+    #[inline(always)]
     fn choose(&self, choices: impl Iterator<Item = Location>, until: Position) -> Option<Location> {
         let mut best = None;
         for location in choices {

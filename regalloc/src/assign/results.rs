@@ -8,7 +8,7 @@ use super::{Assigner, Outcome};
 use crate::edit::Source;
 use crate::registers::{Class, RegSet, window};
 use crate::survey::is_multiply_add;
-use crate::value::{Groups, Traits, class_of};
+use crate::value::{Groups, Traits, Value, class_of};
 
 /// The registers that are spoken for while an instruction's results are placed.
 #[derive(Clone, Copy)]
@@ -20,32 +20,36 @@ struct Surroundings {
 }
 
 impl Assigner<'_> {
-    #[inline]
-    pub(super) fn place_results(&mut self, inst: &Inst, has_ties: bool) -> Outcome {
-        let Some(&first) = self.function.defs(inst).first() else { return Ok(()) };
-        match inst.def_count {
-            // Nothing can be in the way of what a wave starts with.
-            _ if inst.opcode == Opcode::Entry => {
-                inst.def_range().for_each(|index| {
-                    self.define_group(index..index + 1, self.function.operands[index].location)
-                });
-                return Ok(());
-            }
-            1 if !has_ties && !first.has(OperandFlags::PINNED | OperandFlags::EARLY) => {
-                let Some(reg) = first.as_reg() else { return Ok(()) };
-                if let Some(location) =
-                    self.best_free(reg, self.inheritance(inst, 0), &RegSet::EMPTY)
-                {
-                    self.define(inst.first_operand as usize, reg, location);
-                    return Ok(());
-                }
-            }
-            _ if !has_ties && !first.has(OperandFlags::PINNED) && self.define_at_home(inst) => {
-                return Ok(());
-            }
-            _ => {}
+    /// Returns whether any may be unused.
+    #[inline(always)]
+    pub(super) fn place_results(&mut self, inst: &Inst, has_ties: bool) -> Outcome<bool> {
+        if let &[result] = self.function.defs(inst)
+            && let Some(reg) = result.as_reg()
+            && !(has_ties || result.has(OperandFlags::PINNED | OperandFlags::EARLY))
+            && let Some(location) = self.best_free(reg, self.inheritance(inst, 0), &RegSet::EMPTY)
+        {
+            self.define(inst.first_operand as usize, reg, location);
+            return Ok(result.has(OperandFlags::LAST));
         }
-        self.place_constrained_results(inst)
+        self.place_any_results(inst, has_ties).map(|()| true)
+    }
+
+    #[inline(never)]
+    fn place_any_results(&mut self, inst: &Inst, has_ties: bool) -> Outcome {
+        let Some(&first) = self.function.defs(inst).first() else { return Ok(()) };
+        // Nothing can be in the way of what a wave starts with.
+        if inst.opcode == Opcode::Entry {
+            for index in inst.def_range() {
+                self.define_group(index..index + 1, self.function.operands[index].location);
+            }
+            return Ok(());
+        }
+        let is_free = !has_ties && !first.has(OperandFlags::PINNED);
+        let is_placed = match inst.def_count {
+            1 => first.as_reg().is_none() && is_free && !first.has(OperandFlags::EARLY),
+            _ => is_free && self.define_at_home(inst),
+        };
+        if is_placed { Ok(()) } else { self.place_constrained_results(inst) }
     }
 
     /// Defines a lone tuple where the plan has it, if nothing is in the way.
@@ -68,7 +72,7 @@ impl Assigner<'_> {
     }
 
     /// The register of the source that result `index` would best replace.
-    #[inline]
+    #[inline(always)]
     fn inheritance(&self, inst: &Inst, index: usize) -> Location {
         match inst.opcode {
             Opcode::Copy => self.function.uses(inst)[index].location,
@@ -83,11 +87,6 @@ impl Assigner<'_> {
         let value = &self.values[reg];
         let allowed = self.budget.allowed(value.class);
         let is_open = |location| !self.occupied.contains(location) && !barred.contains(location);
-        let is_unclaimed = |location| {
-            allowed.contains(location)
-                && is_open(location)
-                && self.buffers.next_claims[location] >= value.end
-        };
         if value.is(Traits::PLANNED) {
             if (allowed.contains(value.home) || value.home == Location::VCC) && is_open(value.home)
             {
@@ -96,19 +95,31 @@ impl Assigner<'_> {
             if self.should_evict_squatter(reg) {
                 return None;
             }
-        } else if value.parent != reg && is_unclaimed(self.values[value.parent].home) {
+        } else if value.parent != reg
+            && self.is_unclaimed(self.values[value.parent].home, value, barred)
+        {
             return Some(self.values[value.parent].home);
         }
-        if is_unclaimed(inheritance) {
+        if self.is_unclaimed(inheritance, value, barred) {
             return Some(inheritance);
         }
-        if is_unclaimed(value.home) {
+        if self.is_unclaimed(value.home, value, barred) {
             return Some(value.home);
         }
         self.choose(allowed.without(value.class, [&self.occupied, barred]), value.until)
     }
 
+    /// Whether `value` could have `location`, which may be none, for as long as it lives.
+    #[inline(always)]
+    fn is_unclaimed(&self, location: Location, value: &Value, barred: &RegSet) -> bool {
+        self.budget.allowed(value.class).contains(location)
+            && !self.occupied.contains(location)
+            && !barred.contains(location)
+            && self.buffers.next_claims[location] >= value.end
+    }
+
     /// One copy now is better than two when the tuple is assembled.
+    #[inline(never)]
     fn should_evict_squatter(&self, reg: Reg) -> bool {
         let value = &self.values[reg];
         if !self.occupied.contains(value.home) {
@@ -124,7 +135,7 @@ impl Assigner<'_> {
             && squatter.end > value.end
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, operand: usize, reg: Reg, location: Location) {
         self.take(reg, location);
         self.function.operands[operand].location = location;
@@ -137,6 +148,7 @@ impl Assigner<'_> {
         }
     }
 
+    #[inline(never)]
     fn place_constrained_results(&mut self, inst: &Inst) -> Outcome {
         let uses = self.function.uses(inst).iter().filter(|operand| operand.as_reg().is_some());
         let read: RegSet = uses.map(|operand| operand.location).collect();

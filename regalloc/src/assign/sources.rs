@@ -30,37 +30,30 @@ fn is_sacrificed(operand: Operand) -> bool {
 
 impl Assigner<'_> {
     /// Sets the location of each source, and returns all their flags.
-    #[inline]
+    #[inline(always)]
     pub(super) fn place_sources(&mut self, inst: &Inst) -> Outcome<OperandFlags> {
-        let (flags, all_present) = self.look_up_sources(inst);
-        if flags.intersects(CONSTRAINTS) {
-            if !self.place_constrained(inst, flags.contains(OperandFlags::PINNED))? && all_present {
-                return Ok(flags);
+        let (values, mut flags, mut highest) =
+            (self.values.as_values_slice(), OperandFlags::empty(), 0);
+        for operand in &mut self.function.operands[inst.use_range()] {
+            flags |= operand.flags;
+            if let Some(value) = values.get(operand.reg_index())
+                && !operand.has(OperandFlags::PINNED)
+            {
+                operand.location = value.location;
+                highest |= value.location.0;
             }
-        } else if all_present {
-            return Ok(flags);
         }
-        self.place_free_sources(inst)?;
+        let all_present = Location(highest) != Location::NONE;
+        let has_moved = flags.intersects(CONSTRAINTS)
+            && self.place_constrained(inst, flags.contains(OperandFlags::PINNED))?;
+        if has_moved || !all_present {
+            self.place_free_sources(inst)?;
+        }
         Ok(flags)
     }
 
-    #[inline]
-    fn look_up_sources(&mut self, inst: &Inst) -> (OperandFlags, bool) {
-        let mut flags = OperandFlags::empty();
-        let mut all_present = true;
-        for operand in &mut self.function.operands[inst.use_range()] {
-            flags |= operand.flags;
-            if let Some(reg) = operand.as_reg()
-                && !operand.has(OperandFlags::PINNED)
-            {
-                operand.location = self.values[reg].location;
-                all_present &= operand.location != Location::NONE;
-            }
-        }
-        (flags, all_present)
-    }
-
     /// Reloads the sources that may be anywhere, and finds them again after any moves.
+    #[inline(never)]
     fn place_free_sources(&mut self, inst: &Inst) -> Outcome {
         let mut groups = Groups(inst.use_range());
         while let Some(group) = groups.next(&self.function.operands) {
@@ -85,15 +78,11 @@ impl Assigner<'_> {
     }
 
     /// Places pinned sources, then tuples and tied ones. Returns whether anything may have moved.
+    #[inline(never)]
     fn place_constrained(&mut self, inst: &Inst, has_pins: bool) -> Outcome<bool> {
-        let mut groups = Groups(if has_pins { inst.use_range() } else { 0..0 });
-        while let Some(group) = groups.next(&self.function.operands) {
-            let first = self.function.operands[group.start];
-            if first.has(OperandFlags::PINNED) {
-                self.want(group, first.location);
-            }
+        if has_pins {
+            self.place_pinned(inst)?;
         }
-        self.fetch_wanted()?;
 
         // Tuples that are in place go first, so that no other displaces them.
         let mut overwritten = RegSet::EMPTY;
@@ -138,6 +127,17 @@ impl Assigner<'_> {
         Ok(may_move)
     }
 
+    fn place_pinned(&mut self, inst: &Inst) -> Outcome {
+        let mut groups = Groups(inst.use_range());
+        while let Some(group) = groups.next(&self.function.operands) {
+            let first = self.function.operands[group.start];
+            if first.has(OperandFlags::PINNED) {
+                self.want(group, first.location);
+            }
+        }
+        self.fetch_wanted()
+    }
+
     /// Locks a tuple that is neither tied nor pinned, if its values were found in a row.
     #[inline]
     fn lock_if_plain(&mut self, group: Range<usize>) -> bool {
@@ -153,7 +153,7 @@ impl Assigner<'_> {
             && base.0 & (class.alignment(members.len()) - 1) == 0
             && members.iter().zip(u32::from(base.0)..).all(is_plain);
         if is_in_place {
-            window(base, members.len()).for_each(|location| self.locked.insert(location));
+            self.locked.insert_window(base, members.len());
         }
         is_in_place
     }
@@ -213,6 +213,7 @@ impl Assigner<'_> {
     }
 
     /// Chooses where to assemble a tuple.
+    #[inline(never)]
     fn make_window(
         &mut self,
         inst: &Inst,
@@ -235,11 +236,27 @@ impl Assigner<'_> {
         loop {
             let members = &self.function.operands[group.clone()];
             let alignment = class.alignment(members.len());
+            // First where its members are already; most other places cost a copy for each member.
+            let values = members
+                .iter()
+                .zip(0..)
+                .filter_map(|(member, offset)| Some((member.as_reg()?, offset)));
+            let least_elsewhere =
+                if self.shadows.is_empty() { 4 * values.clone().count() as u32 } else { 0 };
+            let implied =
+                values.filter_map(|(reg, offset)| self.values[reg].location.0.checked_sub(offset));
+            let allowed = self.budget.allowed(class);
+            let implied =
+                implied.map(Location).filter(|&base| allowed.contains(base)).map(|base| (0, base));
+            let others = allowed.iter().map(|base| (least_elsewhere, base));
             let mut best: Option<(u32, Location)> = None;
-            for base in
-                self.budget.allowed(class).iter().filter(|base| base.0 & (alignment - 1) == 0)
+            for (least, base) in
+                implied.chain(others).filter(|(_, base)| base.0 & (alignment - 1) == 0)
             {
                 let bound = best.map_or(u32::MAX, |(cost, _)| cost);
+                if bound <= least {
+                    break;
+                }
                 let detour = match base == goal {
                     true => 0,
                     false => {

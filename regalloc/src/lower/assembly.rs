@@ -88,7 +88,7 @@ impl Lowering<'_> {
             }
             None => {
                 let mut carrier = isa::Inst::bare(isa::Op::SNop, isa::Mods::None).into();
-                self.unallocated(group[0], group.len(), &[], &mut carrier).print(text);
+                self.unallocated.operand(group[0], group.len(), &[], &mut carrier).print(text);
             }
         }
     }

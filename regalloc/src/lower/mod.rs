@@ -2,14 +2,12 @@
 
 mod assembly;
 mod moves;
-
-use std::cell::Cell;
+mod operands;
 
 use rgcn_frontend::Diagnostic;
 use rgcn_isa::{self as isa, Op, Target};
 use rgcn_mir::{
-    Bank, Block, BlockId, Code, CodeBlock, Function, Inst, InstFlags, Kind, Link, Location,
-    MachineInst, Opcode, Operand, OperandFlags, Usage,
+    Block, BlockId, Code, CodeBlock, Function, Inst, InstFlags, Link, MachineInst, Opcode, Usage,
 };
 
 use crate::budget::Budget;
@@ -29,11 +27,11 @@ pub struct Lowering<'a> {
     out: Vec<MachineInst>,
     /// The latest scalar move, which the next may join.
     half_move: Option<moves::HalfMove>,
-    /// The longest undefined operands, scalar and vector. They lie in the first registers.
-    widest_undefined: Cell<[u16; 2]>,
+    unallocated: operands::Unallocated,
 }
 
 impl<'a> Lowering<'a> {
+    #[inline(never)]
     pub fn run(
         function: &'a Function,
         survey: &Survey,
@@ -66,7 +64,10 @@ impl<'a> Lowering<'a> {
             edits,
             out: Vec::new(),
             half_move: None,
-            widest_undefined: Cell::default(),
+            unallocated: operands::Unallocated {
+                reserved: budget.reserved,
+                widest_undefined: Default::default(),
+            },
         };
         for (id, block) in &function.blocks {
             lowering.out = code.new_list();
@@ -83,18 +84,21 @@ impl<'a> Lowering<'a> {
                 origin: block.origin,
             });
         }
-        let [sgprs, vgprs] = lowering.widest_undefined.get();
+        let [sgprs, vgprs] = lowering.unallocated.widest_undefined.get();
         (code.usage.sgprs, code.usage.vgprs) =
             (code.usage.sgprs.max(sgprs), code.usage.vgprs.max(vgprs));
         Ok(())
     }
 
+    #[inline(never)]
     fn block(&mut self, block: &Block, head: Position) -> Result<(), Diagnostic> {
         self.half_move = None;
         let epilogue_at = crate::callee::returns(self.function, block)
             .then_some(head + block.insts.len() as Position);
         for (inst, position) in block.insts.iter().zip(head + 1..) {
-            self.edits_through(position, Some(inst));
+            if self.edits.first().is_some_and(|edit| edit.position <= position) {
+                self.edits_through(position, Some(inst));
+            }
             if epilogue_at == Some(position) {
                 self.keep_inactive_lanes(false);
             }
@@ -113,7 +117,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn edits_through(&mut self, position: Position, next: Option<&Inst>) {
         while let [edit, rest @ ..] = self.edits
             && edit.position <= position
@@ -131,41 +135,42 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn hardware(&mut self, op: Op, inst: &Inst) {
-        let mut lowered = MachineInst {
+        let lowered = self.out.push_mut(MachineInst {
             inst: isa::Inst::bare(op, inst.mods),
             link: Link::None,
             source: inst.source,
             order: inst.order,
             lanes: inst.lanes,
             flags: inst.flags,
-        };
+        });
         let operands = &self.function.operands[inst.first_operand as usize..inst.use_range().end];
         let (defs, uses) = operands.split_at(inst.def_count.into());
-        let is_listed = |group: &&[Operand]| !group[0].has(OperandFlags::IMPLICIT);
-        for group in Operand::groups(defs).filter(is_listed) {
-            let result = self.operand(group, operands, &mut lowered);
-            lowered.inst.push_def(result);
+        self.unallocated.add_all(defs, operands, lowered, isa::Inst::MAX_OPERANDS);
+        lowered.inst.end_defs();
+        self.unallocated.add_all(
+            uses,
+            operands,
+            lowered,
+            lowered.inst.operand_count() + op.max_uses(),
+        );
+        if matches!(op, Op::VMovrelsB32 | Op::VMovreldB32) {
+            self.indexed_move();
         }
-        for group in Operand::groups(uses).filter(is_listed).take(op.max_uses()) {
-            let source = self.operand(group, operands, &mut lowered);
-            lowered.inst.push_use(source);
-        }
-        // An indexed move is given the whole range that it may reach, and names only its start.
-        match op {
-            Op::VMovrelsB32 => lowered.inst.uses_mut()[0] = lowered.inst.src(0).dword(0),
-            Op::VMovreldB32 => lowered.inst.defs_mut()[0] = lowered.inst.def(0).dword(0),
-            _ => return self.out.push(lowered),
-        }
-        self.indexed_move(lowered);
     }
 
-    /// gfx9 has no indexed moves, but a mode that adds `m0` to a register of any instruction.
+    /// Finishes the last instruction, which was given the whole range that it may reach and names
+    /// only its start. gfx9 has no indexed moves, but a mode that adds `m0` to a register.
     #[cold]
-    fn indexed_move(&mut self, indexed: MachineInst) {
+    fn indexed_move(&mut self) {
         const INDEXES_SOURCE: u16 = 1;
         const INDEXES_RESULT: u16 = 8;
+        let mut indexed = self.out.pop().expect("it has just been added");
+        match indexed.inst.op {
+            Op::VMovrelsB32 => indexed.inst.uses_mut()[0] = indexed.inst.src(0).dword(0),
+            _ => indexed.inst.defs_mut()[0] = indexed.inst.def(0).dword(0),
+        }
         let inst = indexed.inst;
         if self.function.target.has(inst.op) {
             return self.out.push(indexed);
@@ -178,64 +183,4 @@ impl<'a> Lowering<'a> {
         ];
         self.out.extend(insts.map(|inst| MachineInst { inst, ..indexed }));
     }
-
-    #[inline(always)]
-    fn operand(
-        &self,
-        group: &[Operand],
-        others: &[Operand],
-        inst: &mut MachineInst,
-    ) -> isa::Operand {
-        match group[0].as_reg() {
-            Some(_) => isa::Operand::at(group[0].location.0.into(), group.len() as u32),
-            None => self.unallocated(group[0], group.len(), others, inst),
-        }
-    }
-
-    /// An operand that does not begin with a virtual register.
-    #[inline]
-    fn unallocated(
-        &self,
-        operand: Operand,
-        dwords: usize,
-        others: &[Operand],
-        inst: &mut MachineInst,
-    ) -> isa::Operand {
-        match operand.kind() {
-            Kind::Literal(bits) => {
-                inst.inst.literal = bits;
-                isa::Operand::LITERAL
-            }
-            Kind::Symbol(symbol) => {
-                inst.link = Link::Symbol(symbol);
-                isa::Operand::LITERAL
-            }
-            Kind::Fixed(fixed) => fixed,
-            Kind::Reserved(which) => {
-                self.budget.reserved[which as usize].expect("it was asked for")
-            }
-            Kind::Undef(bank) if operand.location == Location::NONE => {
-                let operand = undefined(bank, dwords, others);
-                self.widest_undefined.update(|mut widest| {
-                    let width = &mut widest[usize::from(operand.is_vgpr())];
-                    *width = (*width).max(dwords as u16);
-                    widest
-                });
-                operand
-            }
-            Kind::Reg(_) | Kind::Undef(_) => {
-                isa::Operand::at(operand.location.0.into(), dwords as u32)
-            }
-        }
-    }
-}
-
-/// Any register will do, but one that the instruction reads anyway needs no wait.
-fn undefined(bank: Bank, dwords: usize, others: &[Operand]) -> isa::Operand {
-    let is_vgpr = bank != Bank::Scalar;
-    let mut read =
-        others.iter().rev().filter(|other| other.as_reg().is_some()).map(|other| other.location);
-    let neighbour = read.find(|location| dwords == 1 && location.is_vgpr() == is_vgpr);
-    let first = neighbour.unwrap_or(if is_vgpr { Location::vgpr(0) } else { Location::sgpr(0) });
-    isa::Operand::at(first.0.into(), dwords as u32)
 }

@@ -62,7 +62,7 @@ impl Lowering<'_> {
         }
         let op = if to.is_vgpr() { Op::VMovB32 } else { Op::SMovB32 };
         let mut inst = MachineInst::from(isa::Inst::bare(op, Mods::None));
-        let from = self.unallocated(given, 1, &[], &mut inst);
+        let from = self.unallocated.operand(given, 1, &[], &mut inst);
         self.push(op, &[to], &[from], Mods::None).link = inst.link;
     }
 
@@ -310,7 +310,7 @@ impl Lowering<'_> {
         let mut carrier = MachineInst::from(isa::Inst::bare(Op::SNop, Mods::None));
         let mask = match uses[0].as_reg() {
             Some(_) => self.register(uses[0].location).with_dwords(self.target.mask_dwords()),
-            None => self.unallocated(uses[0], uses.len(), &[], &mut carrier),
+            None => self.unallocated.operand(uses[0], uses.len(), &[], &mut carrier),
         };
         let narrow = if side == 0 {
             self.push(MaskOp::AndSaveExec.for_target(&self.target), &[saved], &[mask], Mods::None)

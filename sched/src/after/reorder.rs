@@ -74,6 +74,7 @@ fn reach(target: &Target, pairs: bool) -> u32 {
 }
 
 impl Reorderer {
+    #[inline(never)]
     pub fn run(&mut self, code: &mut Code, pairs: bool) {
         let (target, pairs) = (code.target, pairs && code.target.has_vopd());
         self.users.clear();

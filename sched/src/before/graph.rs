@@ -42,6 +42,16 @@ impl Node {
     pub fn reads(&self) -> Range<usize> {
         self.first_read as usize..self.end_read as usize
     }
+
+    /// How the pressure changes from after it to before it, at this point of a walk.
+    #[inline(always)]
+    pub fn change(&self, reads: &[Read], values: &[Value], walk: u32) -> Pressure {
+        let mut change = Pressure::NONE - self.results;
+        for read in &reads[self.reads()] {
+            change += read.frees.only_if(values[read.value as usize].seen != walk);
+        }
+        change
+    }
 }
 
 /// A value that a node reads.
@@ -124,16 +134,6 @@ impl Graph {
             false => self.nodes[id as usize - 1].first_inst,
         };
         self.nodes[id as usize].first_inst as usize..end as usize
-    }
-
-    /// How the pressure changes from after `node` to before it, at this point of the walk.
-    #[inline(always)]
-    pub fn change(&self, node: &Node) -> Pressure {
-        let mut change = Pressure::NONE - node.results;
-        for read in &self.reads[node.reads()] {
-            change += read.frees.only_if(self.values[read.value as usize].seen != self.walk);
-        }
-        change
     }
 
     pub fn add_order(&mut self, earlier: NodeId, later: NodeId) {

@@ -6,10 +6,12 @@
 //! the window were emptied in order, and none may be overtaken by a node that would take more. So
 //! the oldest can always be placed, and the limit is never exceeded.
 
+use std::slice::Iter;
+
 use rgcn_mir::Pressure;
 
 use super::conduct::Unit;
-use super::graph::{Graph, Node, NodeId, Region};
+use super::graph::{Graph, Node, NodeId, Read, Region, Value};
 use super::window::{SLOTS, Slots, Window, members, only};
 
 /// Enough waiting nodes to interleave chains of arithmetic.
@@ -22,15 +24,19 @@ const FEWEST_GAPS: usize = 10;
 const CLAUSE_SLACK: u32 = 48;
 
 struct Walk<'a> {
-    graph: &'a mut Graph,
-    region: &'a Region,
+    /// Up to the end of the region.
+    nodes: &'a mut [Node],
+    reads: &'a [Read],
+    orders: &'a [(NodeId, u32)],
+    values: &'a mut [Value],
+    walk: u32,
     placed: &'a mut Vec<NodeId>,
     limit: Pressure,
     live: Pressure,
     /// Cycles from the end of the region.
     clock: u32,
-    /// The index in the starting order of the next node to enter.
-    next: usize,
+    /// The nodes that have yet to enter, and the pressure at each in the starting order.
+    entering: std::iter::Zip<Iter<'a, NodeId>, Iter<'a, Pressure>>,
     window: Window,
     /// By unit, the waiting nodes whose users have all been placed, and when each is due.
     ready: [Slots; 4],
@@ -49,13 +55,16 @@ pub fn schedule(graph: &mut Graph, region: &Region, limit: Pressure, placed: &mu
     placed.clear();
     graph.walk += 1;
     let mut walk = Walk {
-        graph,
-        region,
+        nodes: &mut graph.nodes[..region.end as usize],
+        reads: &graph.reads,
+        orders: &graph.orders,
+        values: &mut graph.values,
+        walk: graph.walk,
         placed,
         limit,
         live: region.live_out,
         clock: 0,
-        next: region.first as usize,
+        entering: graph.order[region.nodes()].iter().zip(&graph.profile[region.nodes()]),
         window: Window::new(),
         ready: [0; 4],
         dues: [0; SLOTS],
@@ -86,7 +95,7 @@ pub fn schedule(graph: &mut Graph, region: &Region, limit: Pressure, placed: &mu
 impl Walk<'_> {
     #[inline]
     fn node(&self, slot: usize) -> &Node {
-        &self.graph.nodes[self.window.nodes[slot % SLOTS] as usize]
+        &self.nodes[self.window.nodes[slot % SLOTS] as usize]
     }
 
     #[inline]
@@ -109,19 +118,20 @@ impl Walk<'_> {
 
     #[inline]
     fn admit_until_one_is_placed(&mut self) -> bool {
-        while self.next < self.region.end as usize && self.has_free_slot() {
-            let (id, pressure) = (self.graph.order[self.next], self.graph.profile[self.next]);
-            self.next += 1;
-            let node = &self.graph.nodes[id as usize];
+        while self.entering.len() != 0 && self.has_free_slot() {
+            let Some((&id, &pressure)) = self.entering.next() else { break };
+            let node = &self.nodes[id as usize];
             let is_due =
                 node.users == 0 && node.due <= self.clock && node.unit != Unit::ScalarMemory;
-            if is_due && let Some(change) = self.room_for(id, self.window.end) {
-                self.place(id, self.window.end, change);
+            if is_due
+                && let Some(change) = self.claim_room(id, self.window.end, self.window.end != 0)
+            {
+                self.place(id, change);
                 return true;
             }
 
             let slot = self.window.push(id, self.limit - pressure);
-            let node = &mut self.graph.nodes[id as usize];
+            let node = &mut self.nodes[id as usize];
             node.slot = Some(slot as u8);
             self.refused =
                 if is_due { self.refused | only(slot) } else { self.refused & !only(slot) };
@@ -155,7 +165,7 @@ impl Walk<'_> {
         let was_ready = self.ready.iter().fold(0, |all, ready| all | ready);
         (self.ready, self.refused) = ([0; 4], 0);
         self.window.compact(|id, old, new| {
-            let node = &mut self.graph.nodes[id as usize];
+            let node = &mut self.nodes[id as usize];
             node.slot = Some(new as u8);
             self.ready[node.unit as usize] |= (was_ready >> old & 1) << new;
             self.dues[new] = self.dues[old];
@@ -178,8 +188,7 @@ impl Walk<'_> {
                 }
             }
         }
-        let is_forced =
-            self.next < self.region.end as usize || self.refused & self.window.waiting != 0;
+        let is_forced = self.entering.len() != 0 || self.refused & self.window.waiting != 0;
         let oldest = self.window.waiting.trailing_zeros() as usize;
         let has_placed = self.place_scalar_loads(is_forced) || self.try_waiting(oldest);
         assert!(has_placed, "the oldest waiting node can always be placed");
@@ -190,10 +199,11 @@ impl Walk<'_> {
     fn place_scalar_loads(&mut self, is_forced: bool) -> bool {
         let loads = self.ready[Unit::ScalarMemory as usize];
         let is_fed = |slot: usize| {
-            self.graph.reads[self.node(slot).reads()].iter().any(|read| {
-                let producer = self.graph.values[read.value as usize].producer;
-                producer < self.region.end
-                    && self.graph.nodes[producer as usize].unit == Unit::ScalarMemory
+            self.reads[self.node(slot).reads()].iter().any(|read| {
+                let producer = self.values[read.value as usize].producer;
+                self.nodes
+                    .get(producer as usize)
+                    .is_some_and(|node| node.unit == Unit::ScalarMemory)
             })
         };
         let is_first =
@@ -228,75 +238,76 @@ impl Walk<'_> {
     }
 
     fn try_waiting(&mut self, slot: usize) -> bool {
-        let id = self.window.nodes[slot % SLOTS];
-        let Some(change) = self.room_for(id, slot) else {
+        let (slot, id) = (slot % SLOTS, self.window.nodes[slot % SLOTS]);
+        let overtakes = self.window.has_older(slot);
+        let Some(change) = self.claim_room(id, slot, overtakes) else {
             self.refused |= only(slot);
             return false;
         };
-        if !self.window.has_older(slot) {
+        if !overtakes {
             self.refused = 0;
         }
         self.window.remove(slot);
-        self.ready[self.node(slot).unit as usize] &= !only(slot);
+        self.ready[self.nodes[id as usize].unit as usize] &= !only(slot);
         self.clock = self.clock.max(self.dues[slot]);
-        self.place(id, slot, change);
+        self.place(id, change);
         true
     }
 
-    /// The node's effect on the pressure, if it may overtake those before `slot`.
+    /// The node's effect on the pressure, if it may go before those that wait before `slot`.
     #[inline(always)]
-    fn room_for(&mut self, id: NodeId, slot: usize) -> Option<Pressure> {
-        let node = &self.graph.nodes[id as usize];
-        let change = self.graph.change(node);
-        if !self.window.has_older(slot) {
-            return Some(change);
-        }
-        let during = change.max(node.dead_results);
-        if during.is_within(Pressure::NONE) {
-            return Some(change);
-        }
+    fn claim_room(&mut self, id: NodeId, slot: usize, overtakes: bool) -> Option<Pressure> {
+        let node = &self.nodes[id as usize];
+        let change = node.change(self.reads, self.values, self.walk);
+        let is_neutral = change == Pressure::NONE && node.dead_results == Pressure::NONE;
+        let dead_results = node.dead_results;
+        (!overtakes || is_neutral || self.overtake(slot, change, dead_results)).then_some(change)
+    }
+
+    /// Charges a change to the nodes before `slot`, if they can bear it.
+    #[inline(never)]
+    fn overtake(&mut self, slot: usize, change: Pressure, dead_results: Pressure) -> bool {
+        let (during, room) = (change.max(dead_results), self.limit - self.live);
         let fits = |bank, change, during, room| {
             during <= 0 || (during <= room && self.window.can_spare(slot, bank, change))
         };
-        let room = self.limit - self.live;
         let has_sgprs = fits(0, change.sgprs(), during.sgprs(), room.sgprs());
         let has_room = has_sgprs && fits(1, change.vgprs(), during.vgprs(), room.vgprs());
         self.lacks_sgprs |= !has_sgprs;
-        has_room.then_some(change)
-    }
-
-    #[inline(always)]
-    fn place(&mut self, id: NodeId, slot: usize, change: Pressure) {
-        if self.window.has_older(slot) {
+        if has_room {
             self.window.charge(slot, 0, change.sgprs());
             self.window.charge(slot, 1, change.vgprs());
         }
+        has_room
+    }
+
+    #[inline(always)]
+    fn place(&mut self, id: NodeId, change: Pressure) {
         if change.is_short() {
             (self.refused, self.lacks_sgprs) = (0, false);
         }
         self.live += change;
         self.placed.push(id);
 
-        let node = &self.graph.nodes[id as usize];
-        let (reads, mut order) = (node.reads(), node.first_order);
+        let node = &self.nodes[id as usize];
+        let (reads, mut order) = (&self.reads[node.reads()], node.first_order);
         self.clock += u32::from(node.cost);
-        for index in reads {
-            let value = &mut self.graph.values[self.graph.reads[index].value as usize];
-            value.seen = self.graph.walk;
+        for read in reads {
+            let value = &mut self.values[read.value as usize];
+            value.seen = self.walk;
             let producer = value.producer;
-            if producer < self.region.end {
-                self.release(producer, true);
-            }
+            self.release(producer, true);
         }
-        while let Some(&(earlier, next)) = self.graph.orders.get(order as usize) {
+        while let Some(&(earlier, next)) = self.orders.get(order as usize) {
             self.release(earlier, false);
             order = next;
         }
     }
 
+    /// Does nothing for a node outside the region.
     #[inline(always)]
     fn release(&mut self, id: NodeId, is_read: bool) {
-        let node = &mut self.graph.nodes[id as usize];
+        let Some(node) = self.nodes.get_mut(id as usize) else { return };
         node.users -= 1;
         if is_read {
             node.due = self.clock + u32::from(node.latency);

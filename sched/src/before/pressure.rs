@@ -111,7 +111,7 @@ impl PressurePass {
             self.candidates.push(next);
             while let Some(id) = self.candidates.pop() {
                 let node = &graph.nodes[id as usize];
-                let change = graph.change(node);
+                let change = node.change(&graph.reads, &graph.values, graph.walk);
                 if id != next && !sinks_all && !is_no_worse(change) {
                     continue;
                 }
