@@ -99,6 +99,11 @@ impl Error {
             None => format!("{file}: error: {self}\n"),
         }
     }
+
+    /// The same with `warning` in place of `error`, for [`Assembly::warnings`](crate::Assembly::warnings).
+    pub fn render_as_warning(&self, file: &str, source: impl AsRef<[u8]>) -> String {
+        file.to_owned() + &self.render("", source).replacen("error", "warning", 1)
+    }
 }
 
 /// Something on the line at `offset` that may be the cause of an error, and that an editor hides.

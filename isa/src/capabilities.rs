@@ -48,8 +48,6 @@ capabilities! { t;
     has_fast_fma = t.since(Gfx9) || t.has_trait(Traits::FAST_FMA);
     /// A 16-bit operand of a 32-bit encoding names a half of v0 to v127.
     has_true16_encoding = t.since(Gfx11);
-    /// Every 16-bit result leaves the other half of its register alone.
-    preserves_high_half = t.since(Gfx10);
     d16_loads_preserve = t.since(Gfx9) && !t.sram_ecc().may_be_on();
     min_max_obey_denormal_mode = t.since(Gfx9);
     trig_needs_fract = !t.since(Gfx9);

@@ -100,9 +100,15 @@ impl Inst {
         if op.is(Props::WRITES_M0) {
             visit(Operand::M0);
         }
-        if matches!(op, Op::VSwapB32 | Op::VSwapB16) {
-            visit(self.src(0));
+        if let Some(source) = self.swapped() {
+            visit(source);
         }
+    }
+
+    /// The source that a swap also writes.
+    #[inline(always)]
+    pub fn swapped(&self) -> Option<Operand> {
+        matches!(self.op, Op::VSwapB32 | Op::VSwapB16).then(|| self.src(0))
     }
 
     /// The first source of a VALU instruction for which the constant bus has no room.

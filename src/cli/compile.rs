@@ -8,18 +8,9 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rgcn::{Compiler, Format, Options, Pass, Timings};
 
-use crate::flags::CodeFlags;
+use crate::flags::{CodeFlags, FileType};
 use crate::stats::{self, Outcome, Record};
 use crate::{Status, UsageError, batch, files};
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum FileType {
-    Asm,
-    Obj,
-    So,
-    Bin,
-    Null,
-}
 
 #[derive(Clone, Copy, ValueEnum)]
 enum StatsForm {
@@ -80,16 +71,8 @@ impl Arguments {
 
     /// The format, and the extension of its files.
     fn file_type(&self) -> (Format, &'static str) {
-        match self.filetype {
-            _ if self.stop_after.is_some() || !self.run_pass.is_empty() => {
-                (Format::Assembly, "mir")
-            }
-            FileType::Asm => (Format::Assembly, "s"),
-            FileType::Obj => (Format::Object, "o"),
-            FileType::So => (Format::SharedObject, "so"),
-            FileType::Bin => (Format::Binary, "bin"),
-            FileType::Null => (Format::Null, ""),
-        }
+        let is_machine_ir = self.stop_after.is_some() || !self.run_pass.is_empty();
+        if is_machine_ir { (Format::Assembly, "mir") } else { self.filetype.format() }
     }
 
     /// The file to write for each input. There are none if the output goes to a stream.
@@ -106,9 +89,7 @@ impl Arguments {
                 files::protect_inputs(&self.inputs, [path.as_path()])?;
                 Ok(vec![path.clone()])
             }
-            (None, None) if !is_text && files::output_is_terminal() => {
-                usage("this output is not text: name a file for it with -o")
-            }
+            (None, None) if !is_text => files::refuse_terminal(Path::new("-")).map(|()| Vec::new()),
             (None, None) => Ok(Vec::new()),
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use crate::assemble::TargetFlags;
+use crate::flags::TargetFlags;
 use crate::{Status, files};
 
 #[derive(Args)]
@@ -13,11 +13,11 @@ pub struct Arguments {
     /// An ELF file, text such as 0x01,0x02,0x00,0xbf, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
-    #[command(flatten)]
-    target: TargetFlags,
     /// Take the file as bare code, as -filetype=bin writes it
     #[arg(long)]
     raw: bool,
+    #[command(flatten)]
+    target: TargetFlags,
 }
 
 /// Bytes written as numbers, with commas, spaces or square brackets between them, and comments.

@@ -71,8 +71,11 @@ pub fn complain(text: &str) {
     }
 }
 
-pub fn output_is_terminal() -> bool {
-    !sandbox::is_active() && io::stdout().is_terminal()
+/// For an output that nobody would want on their screen.
+pub fn refuse_terminal(output: &Path) -> Result<()> {
+    let is_terminal = is_standard(output) && !sandbox::is_active() && io::stdout().is_terminal();
+    ensure!(!is_terminal, UsageError("this is not for a terminal: name a file with -o".to_owned()));
+    Ok(())
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

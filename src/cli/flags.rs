@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
-use rgcn::{FpContract, OptLevel, Options, Target};
+use rgcn::{Format, FpContract, OptLevel, Options, Target};
 
 /// Rewrites `-mcpu` as `--mcpu`, and leaves short flags such as `-O2` and `-j8` alone.
 pub fn with_two_dashes(
@@ -36,9 +36,31 @@ enum Contract {
     Off,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FileType {
+    Asm,
+    Obj,
+    So,
+    Bin,
+    Null,
+}
+
+impl FileType {
+    /// The format, and the extension of its files.
+    pub fn format(self) -> (Format, &'static str) {
+        match self {
+            Self::Asm => (Format::Assembly, "s"),
+            Self::Obj => (Format::Object, "o"),
+            Self::So => (Format::SharedObject, "so"),
+            Self::Bin => (Format::Binary, "bin"),
+            Self::Null => (Format::Null, ""),
+        }
+    }
+}
+
 #[derive(Args, Clone)]
-#[command(next_help_heading = "Code generation")]
-pub struct CodeFlags {
+#[command(next_help_heading = "Target")]
+pub struct TargetFlags {
     /// The processor, such as gfx1010 [default: the input's]
     #[arg(long, value_name = "CPU")]
     mcpu: Option<String>,
@@ -46,14 +68,32 @@ pub struct CodeFlags {
     #[arg(long, value_name = "CPU", hide = true)]
     fallback_cpu: Option<String>,
     /// amdgcn--, amdgcn-mesa-mesa3d, amdgcn--amdpal or amdgcn-amd-amdhsa [default: the input's]
-    #[arg(long, value_name = "TRIPLE")]
+    #[arg(long, alias = "triple", value_name = "TRIPLE")]
     mtriple: Option<String>,
-    /// Accepted for llc's sake
-    #[arg(long, value_parser = ["amdgcn"])]
+    /// Accepted for the sake of llc and llvm-mc
+    #[arg(long, alias = "arch", value_parser = ["amdgcn"])]
     march: Option<String>,
     /// Features to turn on or off, such as +wavefrontsize64,-xnack
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,
+}
+
+impl TargetFlags {
+    pub fn target(&self) -> Result<Target, rgcn::Error> {
+        let mut target = self.mcpu.as_deref().map(Target::new).transpose()?.unwrap_or_default();
+        if let Some(cpu) = &self.fallback_cpu {
+            target = target.with_fallback_cpu(cpu)?;
+        }
+        if let Some(triple) = &self.mtriple {
+            target = target.with_triple(triple)?;
+        }
+        Ok(self.mattr.iter().fold(target, |target, features| target.with_features(features)))
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Code generation")]
+pub struct CodeFlags {
     /// 0 does only what correct code needs; 1, 2 and 3 are alike
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
@@ -86,12 +126,17 @@ pub struct CodeFlags {
     /// Check register allocation
     #[arg(long)]
     verify_regalloc: bool,
+    #[command(flatten)]
+    target: TargetFlags,
 }
 
 impl CodeFlags {
     /// The options for making an object file.
     pub fn options(&self) -> Result<Options, rgcn::Error> {
-        let mut options = Options::new(self.target()?);
+        let mut options = Options::new(self.target.target()?);
+        if self.amdgpu_enable_vopd == Some(false) {
+            options.target = options.target.with_features("-vopd");
+        }
         options.opt_level = if self.level == 0 { OptLevel::None } else { OptLevel::Full };
         options.fp_contract = match self.fp_contract {
             Contract::Fast => FpContract::Fast,
@@ -111,19 +156,5 @@ impl CodeFlags {
         options.verify_machine_code = self.verify_machineinstrs;
         options.verify_allocation = self.verify_regalloc;
         Ok(options)
-    }
-
-    fn target(&self) -> Result<Target, rgcn::Error> {
-        let mut target = self.mcpu.as_deref().map(Target::new).transpose()?.unwrap_or_default();
-        if let Some(cpu) = &self.fallback_cpu {
-            target = target.with_fallback_cpu(cpu)?;
-        }
-        if let Some(triple) = &self.mtriple {
-            target = target.with_triple(triple)?;
-        }
-        if self.amdgpu_enable_vopd == Some(false) {
-            target = target.with_features("-vopd");
-        }
-        Ok(self.mattr.iter().fold(target, |target, features| target.with_features(features)))
     }
 }

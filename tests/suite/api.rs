@@ -1,4 +1,4 @@
-use rgcn::builder::{Builder, Compare, Space, Stage, Type};
+use rgcn::builder::{Builder, Compare, Scope, Space, Stage, Type};
 use rgcn::{AddressPart, Compiler, ErrorKind, Options, Position, Shader, Target};
 
 const TABLE: &str = "
@@ -131,6 +131,41 @@ fn the_builder_makes_the_code_that_the_same_text_does() {
     b.ret(&[]);
     let (mut compiler, options) = (Compiler::new(), options("gfx1030"));
     assert_eq!(compiler.compile(b.finish().unwrap(), &options), compiler.compile(text, &options));
+}
+
+#[test]
+fn so_do_its_arrays_tables_swaps_and_variable_lanes() {
+    let text = r#"@main.data0 = internal addrspace(3) global [4 x i32] undef
+    @main.data1 = internal addrspace(4) constant [8 x i8] c"12345678", align 16
+    define amdgpu_cs void @main(ptr addrspace(1) inreg %out, i32 %index) {
+      %pair = load <2 x i32>, ptr addrspace(4) @main.data1, align 4
+      %lane = extractelement <2 x i32> %pair, i32 %index
+      %swap = cmpxchg ptr addrspace(3) @main.data0, i32 %lane, i32 %index syncscope("workgroup") monotonic monotonic
+      %old = extractvalue { i32, i1 } %swap, 0
+      %both = call { i32, i1 } @llvm.uadd.with.overflow(i32 %old, i32 %index)
+      %sum = extractvalue { i32, i1 } %both, 0
+      %new = insertelement <2 x i32> %pair, i32 %sum, i32 %index
+      store <2 x i32> %new, ptr addrspace(1) %out, align 4
+      ret void
+    }"#;
+    let mut b = Builder::new(Stage::Compute, "main");
+    let (out, index) = (b.uniform_parameter(Type::pointer(Space::Global)), b.parameter(Type::I32));
+    let (shared, table) = (b.shared_array(Type::I32, 4), b.constant_data(b"12345678"));
+    let pair = b.load(Type::I32.vector(2), table);
+    let lane = b.extract_at(pair, index);
+    let old = b.compare_and_swap(shared, lane, index, Scope::Workgroup);
+    let both = b.intrinsic_with_results(
+        "llvm.uadd.with.overflow",
+        &[Type::I32, Type::BOOL],
+        &[old, index],
+    );
+    let sum = b.extract(both, 0);
+    let new = b.insert_at(pair, sum, index);
+    b.store(out, new);
+    b.ret(&[]);
+    let (mut compiler, options) = (Compiler::new(), options("gfx1030"));
+    let built = compiler.compile(b.finish().unwrap(), &options).unwrap();
+    assert_eq!(built, compiler.compile(text, &options).unwrap());
 }
 
 #[test]

@@ -51,11 +51,6 @@ impl Dim {
             _ => 2,
         }
     }
-
-    /// The `da` bit before gfx10.
-    pub fn is_array(self) -> bool {
-        matches!(self, Self::Cube | Self::D1Array | Self::D2Array | Self::D2ArrayMsaa)
-    }
 }
 
 bitflags! {

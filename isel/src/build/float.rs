@@ -129,6 +129,8 @@ impl Builder<'_> {
             let quotient = self.dag.float(Kind::FMul, Ty::F32, inverse, a, flags);
             return self.define(value, quotient);
         }
+        // A quotient just short of a whole number would leave a remainder as large as the divisor.
+        let accuracy = if op == BinaryOp::FRem { Default::default() } else { accuracy };
         self.map_floats(value, |dag, ty, [a, b]| {
             let quotient = dag.fdiv(ty, a, b, accuracy, flags);
             if op == BinaryOp::FDiv {

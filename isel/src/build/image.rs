@@ -165,12 +165,12 @@ impl Builder<'_> {
         self.channel_layout(ty)?;
         let is_half = self.width(ty)? == Width(16);
         mods.flags.set(ImageFlags::D16, is_half);
-        mods.dmask = mods.dmask.max(1);
+        mods.dmask = mods.dmask.max(u8::from(image.op != ImageOp::Store));
         let gathers = matches!(image.op, ImageOp::Gather4 | ImageOp::MsaaLoad);
         if gathers && !mods.dmask.is_power_of_two() {
             return self.error("the mask of a gather must have one bit set");
         }
-        let channels = if gathers { 4 } else { mods.dmask.count_ones() as usize };
+        let channels = if gathers { 4 } else { mods.dmask.count_ones().max(1) as usize };
         if image.op == ImageOp::Store {
             return Ok((
                 (self.channel_data(self.function.operands(value)[0], channels)?, Place::Vector),

@@ -83,7 +83,7 @@ pub fn finish(interpreter: &Interpreter, wave: &WaveState, result: &Words, run: 
 
 impl Operation<'_, '_, '_> {
     fn export(&mut self, compressed: bool, has_valid_mask: bool) -> Evaluated {
-        let (target, enable) = (self.immediate(0) as u8, self.immediate(1));
+        let (target, enable) = (self.immediate(0) as u8 % 64, self.immediate(1) % 16);
         let first_flag = if compressed { 4 } else { 6 };
         if matches!(target, 21 | 22) && self.interpreter.target.since(Generation::Gfx11) {
             return self.unsupported("a dual-source export");
@@ -150,7 +150,7 @@ impl Operation<'_, '_, '_> {
     /// One term of the attribute that the operands from `channel` on name. The last is m0.
     fn term(&mut self, channel: usize, term: impl Fn(usize) -> Option<Term>) -> Word {
         let primitive_mask = self.word(self.arguments.len() - 1).uniform(self.active);
-        let (channel, attribute) = (self.immediate(channel), self.immediate(channel + 1));
+        let (channel, attribute) = (self.immediate(channel) % 4, self.immediate(channel + 1) % 64);
         Word::build(self.lanes, |lane| {
             self.read(
                 parameter(primitive_mask? as u32, lane, attribute, channel, term(lane)?),

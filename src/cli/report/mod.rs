@@ -8,7 +8,7 @@ use rgcn::{Annotated, Compiler, Format, Statistics};
 use serde_json::{Value, json};
 
 use crate::flags::CodeFlags;
-use crate::{Status, UsageError, files};
+use crate::{Status, files};
 
 const SCRIPT: &str = concat!(
     include_str!("elements.js"),
@@ -86,9 +86,7 @@ fn page(file: &str, source: &[u8], output: &rgcn::Output) -> String {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    if files::is_standard(&arguments.output) && files::output_is_terminal() {
-        anyhow::bail!(UsageError("name a file for the page with -o".to_owned()));
-    }
+    files::refuse_terminal(&arguments.output)?;
     files::protect_inputs(std::slice::from_ref(&arguments.input), [arguments.output.as_path()])?;
     let (name, source, mut options) =
         (files::name(&arguments.input), files::read(&arguments.input)?, arguments.code.options()?);

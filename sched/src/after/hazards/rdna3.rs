@@ -167,7 +167,7 @@ impl Rdna3 {
         }
         if has_partial_forwarding {
             self.latest = [inst.def(0), self.latest[0], self.latest[1]];
-            if let Some(other) = swapped(inst) {
+            if let Some(other) = inst.swapped() {
                 self.results.note(Kind::Written, other, SPLIT_WINDOW);
             }
         }
@@ -194,7 +194,7 @@ impl Rdna3 {
         let is_replaced = |registers: Operand| {
             written.index() <= registers.index() && registers.indices().end <= written.indices().end
         };
-        let vgprs = swapped(inst).into_iter().chain([written]).filter(|operand| operand.is_vgpr());
+        let vgprs = inst.swapped().into_iter().chain([written]).filter(|operand| operand.is_vgpr());
         let results = &mut self.results.0;
         for index in 0..results.len() {
             let result = &mut results[index];
@@ -219,10 +219,4 @@ impl Rdna3 {
         }
         self.results.pass(1);
     }
-}
-
-/// The source of a swap, which it writes too.
-#[inline(always)]
-fn swapped(inst: &Inst) -> Option<Operand> {
-    matches!(inst.op, Op::VSwapB32 | Op::VSwapB16).then(|| inst.src(0))
 }
