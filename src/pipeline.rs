@@ -74,6 +74,10 @@ impl Pipeline {
         let check = options.verify_allocation || cfg!(debug_assertions);
         let allocated = self.allocator.allocate(function, &self.liveness, code, check);
         allocated.map_err(|error| error.or_at(module[id].location))?;
+        let has_assembly = !code.assembly.is_empty();
+        if has_assembly {
+            rgcn_emit::inline::expand(code, rgcn_sched::seam)?;
+        }
         timings.lap("allocate");
         dumps.after(Pass::Allocate, code)?;
 
@@ -90,6 +94,9 @@ impl Pipeline {
             timings.lap(pass.name());
             dumps.after(pass, code)
         })?;
+        if has_assembly {
+            rgcn_emit::inline::aim_branches(code)?;
+        }
         Ok(code)
     }
 }

@@ -65,6 +65,7 @@ fn run_on(
         let mut code = Code::new(target);
         let liveness = liveness_of(&function);
         Allocator::default().allocate(&mut function, &liveness, &mut code, true)?;
+        rgcn_emit::inline::expand(&mut code, rgcn_sched::seam)?;
         (code, Originals::default())
     } else {
         listing.to_code(target)?

@@ -11,6 +11,7 @@ pub mod disassemble;
 pub mod document;
 pub mod elf;
 mod hsa;
+pub mod inline;
 mod layout;
 mod listing;
 mod pal;

@@ -223,6 +223,9 @@ impl Function {
                 self[call].flags = Flags::CONSTRAINED
             }
             Op::Buffer(_) => self.note_buffer_policy(call),
+            Op::Intrinsic(intrinsic) if intrinsic.is_masked() => {
+                self.keep_masked_alignment(call, alignments)
+            }
             Op::Intrinsic(intrinsic) if intrinsic.is_copy_or_fill() => {
                 self.set_words(call, &alignments);
             }
@@ -235,6 +238,20 @@ impl Function {
     pub(crate) fn note_buffer_policy(&mut self, call: Value) {
         let policy = self.operands(call).last().and_then(|&policy| self.constant(policy));
         self[call].flags.set(Flags::VOLATILE, policy.is_some_and(|bits| bits >> 31 != 0));
+    }
+
+    /// Before LLVM 22 the alignment is an operand, after the pointer.
+    #[cold]
+    fn keep_masked_alignment(&mut self, call: Value, mut alignments: [u64; 2]) {
+        let (mut operands, place) =
+            (self.operands(call).to_vec(), 1 + usize::from(self.ty(call) == Type::VOID));
+        if operands.len() == 4
+            && let Some(align) = self.constant(operands.remove(place))
+        {
+            alignments = [1 << align.max(1).trailing_zeros(); 2];
+            self.set_operands(call, &operands);
+        }
+        self.set_words(call, &alignments);
     }
 
     /// The operands are a pointer and a value, and may go on with an ordering, a scope that has
@@ -271,6 +288,12 @@ impl Function {
 }
 
 impl Intrinsic {
+    /// `masked.load` and its kin.
+    pub fn is_masked(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, MaskedLoad | MaskedGather | MaskedStore | MaskedScatter)
+    }
+
     /// `memcpy`, `memmove` or `memset`.
     pub fn is_copy_or_fill(self) -> bool {
         use Intrinsic::*;

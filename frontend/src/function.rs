@@ -198,6 +198,9 @@ impl IndexMut<Value> for Function {
 
 /// Reading.
 impl Function {
+    /// How much a lane has for the allocas whose number or size is not known.
+    pub const DYNAMIC_STACK_BYTES: u64 = 4096;
+
     pub fn is_declaration(&self) -> bool {
         self.blocks.is_empty()
     }

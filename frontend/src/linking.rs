@@ -1,8 +1,9 @@
-//! The variables named `llvm.*`, which ask things of a linker, and aliases.
+//! What can be settled only once a whole module has been read: aliases, the variables named
+//! `llvm.*`, which ask things of a linker, and the names that intrinsics take as metadata.
 
 use crate::{
-    CallConv, CastOp, Diagnostic, EntityRef, Function, Global, GlobalId, Lifecycle, Linkage,
-    Module, Op, Relocation, Symbol, Type, Types, Value, Visibility,
+    AddressSpace, CallConv, CastOp, Diagnostic, EntityRef, Function, Global, GlobalId, Intrinsic,
+    Lifecycle, Linkage, Module, Op, Relocation, Symbol, Type, Types, Value, Visibility,
 };
 
 /// The lists of functions that the runtime is to run, and the kernel that it starts for each.
@@ -10,6 +11,9 @@ const LIFECYCLE: [(&str, &str, Lifecycle); 2] = [
     ("llvm.global_ctors", "amdgcn.device.init", Lifecycle::Init),
     ("llvm.global_dtors", "amdgcn.device.fini", Lifecycle::Fini),
 ];
+
+const ROUNDINGS: [&str; 4] =
+    ["round.towardzero", "round.tonearest", "round.upward", "round.downward"];
 
 impl Global {
     pub(crate) const PARTIAL_ALIAS: &str =
@@ -79,9 +83,53 @@ impl Module {
         if self.globals.iter().any(|global| global.is_alias) {
             self.resolve_aliases()?;
         }
+        if !self.notes.names.is_empty() {
+            self.resolve_names()?;
+        }
         for (list, kernel, lifecycle) in LIFECYCLE {
             if let Some(index) = self.globals.iter().position(|global| global.name == list) {
                 self.add_lifecycle_kernel(GlobalId::new(index), kernel, lifecycle)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve_names(&mut self) -> Result<(), Diagnostic> {
+        for function in &mut self.functions {
+            for call in function.values() {
+                let Op::Intrinsic(intrinsic) = function[call].op else { continue };
+                let Some(index) =
+                    function.operands(call).last().and_then(|&last| function.constant(last))
+                else {
+                    continue;
+                };
+                let (name, location) = (self.notes.name(index), function[call].location);
+                if intrinsic == Intrinsic::FpTruncRound {
+                    let unknown = || {
+                        Diagnostic::new(location, format!("the rounding `{name}` is not supported"))
+                    };
+                    let mode =
+                        ROUNDINGS.iter().position(|&known| known == name).ok_or_else(unknown)?;
+                    let mode = function.add_constant(Type::I32, mode as u64);
+                    let last = function.operands(call).len() - 1;
+                    function.operands_mut(call)[last] = mode;
+                } else if intrinsic == Intrinsic::RelocConstant {
+                    let space = AddressSpace::CONSTANT_32BIT;
+                    let known = self
+                        .globals
+                        .iter()
+                        .position(|global| global.name == name && global.space == space);
+                    let symbol = Symbol::Global(GlobalId::new(known.unwrap_or(self.globals.len())));
+                    self.globals.extend(known.is_none().then(|| Global {
+                        name: name.to_owned(),
+                        location,
+                        is_external: true,
+                        ..Global::new(&self.types, space, Type::I8)
+                    }));
+                    let address = function.add_address(symbol, Type::pointer(space), 0);
+                    function.set_operands(call, &[address]);
+                    function[call].op = Op::Cast(CastOp::PtrToInt);
+                }
             }
         }
         Ok(())

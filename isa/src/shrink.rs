@@ -56,7 +56,9 @@ impl Inst {
         } else {
             valu
         };
-        if signs.with_op_sel(0) != Valu::NONE {
+        // These choose a byte with it, which no short encoding can.
+        let selects_byte = valu.op_sel() != 0 && matches!(self.op, Op::VCvtF32Fp8 | Op::VCvtF32Bf8);
+        if signs.with_op_sel(0) != Valu::NONE || selects_byte {
             return;
         }
         let is_multiply_add = self.op.is(Props::COMMUTES) && self.op.is(Props::OMOD);

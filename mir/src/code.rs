@@ -79,6 +79,9 @@ pub struct Code {
     pub reserved: [Option<isa::Operand>; Reserved::ALL.len()],
     /// An SGPR pair that is free at every branch, if the code may be too long for short ones.
     pub long_branch_sgprs: Option<isa::Operand>,
+    /// The text of each piece of inline assembly. Until it has been assembled, an `s_nop` that is
+    /// [`InstFlags::VERBATIM`] stands for it, with its index.
+    pub assembly: Vec<String>,
     /// Emptied instruction lists, kept for their capacity.
     spare_lists: Vec<Vec<MachineInst>>,
 }
@@ -93,6 +96,7 @@ impl Code {
             symbols: PrimaryMap::new(),
             reserved: Default::default(),
             long_branch_sgprs: None,
+            assembly: Vec::new(),
             spare_lists: Vec::new(),
         }
     }
@@ -109,6 +113,7 @@ impl Code {
         self.symbols.clear();
         self.reserved = Default::default();
         self.long_branch_sgprs = None;
+        self.assembly.clear();
     }
 
     /// An empty instruction list, usually with room in it.

@@ -66,7 +66,7 @@ pub struct Function {
     /// What each definition of the `Entry` instruction receives.
     pub inputs: Vec<Input>,
     pub symbols: PrimaryMap<SymbolId, SymbolUse>,
-    /// The text of each piece of inline assembly, with `$0` and so on for its operands.
+    /// The text of each piece of inline assembly, with `${0}` and so on for its operands.
     pub assembly: Vec<String>,
     /// Which of [`Reserved::ALL`] the function needs.
     pub reserved: [bool; Reserved::ALL.len()],

@@ -1,8 +1,8 @@
 //! Inlines every call. The machine code never calls anything.
 
 use rgcn_frontend::{
-    Block, Diagnostic, EntityRef, Function, FunctionId, Intrinsic, Module, Op, ParamFlags, Type,
-    Value,
+    AddressSpace, Block, Diagnostic, EntityRef, Function, FunctionId, Intrinsic, Module, Op,
+    ParamFlags, Type, Value,
 };
 
 use crate::edit::{Editor, List};
@@ -43,6 +43,9 @@ fn inline(editor: &mut Editor, call: Value, callee: &Function, allocas: &mut Vec
         }
     }
     editor.attributes.fast_math &= callee.attributes.fast_math;
+    let top = has_dynamic_allocas(callee).then(|| {
+        editor.emit(Op::Intrinsic(Intrinsic::StackSave), Type::pointer(AddressSpace::PRIVATE), &[])
+    });
     let entry = editor.import(callee, &arguments[..callee.params.len()]);
     let body = (entry.index()..editor.block_count()).map(Block::new);
     editor.jump(entry);
@@ -68,10 +71,24 @@ fn inline(editor: &mut Editor, call: Value, callee: &Function, allocas: &mut Vec
         }
     }
     editor.block = after;
-    match callee.return_type {
+    let fate = match callee.return_type {
         Type::VOID => Fate::Remove,
         ty => Fate::Become(editor.merge(ty, &results)),
+    };
+    if let Some(top) = top {
+        editor.emit(Op::Intrinsic(Intrinsic::StackRestore), Type::VOID, &[top]);
     }
+    fate
+}
+
+fn has_dynamic_allocas(function: &Function) -> bool {
+    function.blocks().any(|block| {
+        function.insts(block).iter().any(|&inst| {
+            matches!(function[inst].op, Op::Alloca { .. })
+                && (block != Block::ENTRY
+                    || function.constant(function.operands(inst)[0]).is_none())
+        })
+    })
 }
 
 fn private_copy(

@@ -107,6 +107,10 @@ impl Normaliser {
         if options.optimise && (is_raw || census.allocas) {
             optimise(editor, cfg, is_raw, census.allocas);
         }
+        if census.allocas && expand::stack::expand(editor, cfg) {
+            shape(editor, cfg);
+            free_memory(editor, cfg, options.optimise);
+        }
         if options.optimise {
             guards::sink_arithmetic(editor, cfg);
         }

@@ -88,7 +88,11 @@ impl Frame {
         let instructions =
             function.blocks.values().map(|block| block.insts.len() + 1).sum::<usize>()
                 + edits.len();
-        let assembly = function.assembly.iter().map(String::len).sum::<usize>();
+        // A directive can make any amount of code.
+        let length = |text: &String| {
+            if text.lines().any(|line| line.starts_with('.')) { 1 << 15 } else { text.len() }
+        };
+        let assembly = function.assembly.iter().map(length).sum::<usize>();
         self.may_branch_far = function.blocks.len() > 1
             && (instructions + assembly) * DWORDS_PER_INSTRUCTION >= 1 << 15;
         let is_far = self.has_memory_slots() && !is_near(function, self.scratch_bytes - 4);

@@ -55,7 +55,12 @@ pub enum Resolved {
 impl Resolved {
     /// Whether its metadata operands are kept, as places in `Notes::names`.
     pub(crate) fn takes_names(self) -> bool {
-        matches!(self, Self::Op(Op::Intrinsic(Intrinsic::FpTruncRound | Intrinsic::ReadRegister)))
+        matches!(
+            self,
+            Self::Op(Op::Intrinsic(
+                Intrinsic::FpTruncRound | Intrinsic::ReadRegister | Intrinsic::RelocConstant
+            ))
+        )
     }
 }
 
@@ -123,6 +128,17 @@ fn resolve_other(stem: &str) -> Option<Resolved> {
         "amdgcn.s.prefetch.data" | "amdgcn.s.buffer.prefetch.data" => Resolved::Hint,
         "amdgcn.addrspacecast.nonnull" => Resolved::Op(Op::Cast(CastOp::AddrSpaceCast)),
         "read_volatile_register" => Resolved::Op(Op::Intrinsic(Intrinsic::ReadRegister)),
+        "amdgcn.global.load.lds" => Resolved::Op(Op::Intrinsic(Intrinsic::LoadToLds)),
+        "amdgcn.raw.ptr.buffer.load.lds" => {
+            Resolved::Op(Op::Intrinsic(Intrinsic::RawBufferLoadLds))
+        }
+        "amdgcn.struct.ptr.buffer.load.lds" => {
+            Resolved::Op(Op::Intrinsic(Intrinsic::StructBufferLoadLds))
+        }
+        "amdgcn.ds.bvh.stack.push4.pop1.rtn" => {
+            Resolved::Op(Op::Intrinsic(Intrinsic::DsBvhStackRtn))
+        }
+        "flt.rounds" => Resolved::Op(Op::Intrinsic(Intrinsic::GetRounding)),
         "amdgcn.wwm" => Resolved::Op(Op::Intrinsic(Intrinsic::StrictWwm)),
         "amdgcn.ldexp" => Resolved::Op(Op::Intrinsic(Intrinsic::Ldexp)),
         "amdgcn.atomic.inc" => Resolved::Atomic(AtomicOp::Inc),

@@ -15,6 +15,7 @@ pub enum Kind {
     F64,
     V2I16,
     V2F16,
+    V2F32,
     V4I32,
     I16OrI32,
     I32OrI64,
@@ -28,7 +29,13 @@ pub enum Kind {
     Vector,
     IntVector,
     FloatVector,
+    /// A vector whose elements lie in memory as those of an array do.
+    Bytes,
+    /// A vector of the result's elements.
+    Subvector,
     Ptr,
+    /// A pointer for each lane of the result, or of the first operand if there is none.
+    Pointers,
     /// A scalar or a vector.
     Plain,
     /// Any type that has a value.
@@ -64,6 +71,10 @@ pub enum Kind {
     WithExponent,
     /// `{ T, T }`
     Pair,
+    /// Two vectors, each with half the lanes of `T`.
+    Halves,
+    /// A narrower float for each lane of `T`.
+    Narrower,
 }
 
 const MAX_OPERANDS: usize = 20;
@@ -103,8 +114,10 @@ impl Signature {
             return Err(format!("takes {} operands, not {}", self.count, operands.len()));
         }
         let mut previous = Type::VOID;
+        let whole =
+            operands.first().filter(|_| result == Type::VOID).map_or(result, |&first| first);
         for (index, (&kind, &ty)) in self.operands().iter().zip(operands).enumerate() {
-            if !kind.admits(types, ty, if kind == Kind::Previous { previous } else { result }) {
+            if !kind.admits(types, ty, if kind == Kind::Previous { previous } else { whole }) {
                 return Err(format!("cannot take {} as operand {}", types.display(ty), index + 1));
             }
             previous = ty;
@@ -147,6 +160,20 @@ impl Kind {
             Self::Vector => is_vector,
             Self::IntVector => types.is_int(ty) && is_vector,
             Self::FloatVector => types.is_float(ty) && is_vector,
+            Self::V2F32 => types.kind(ty) == TypeKind::Vector(Type::F32, 2),
+            Self::Bytes => {
+                is_vector && u64::from(types.scalar_bits(ty)) == 8 * types.size(types.scalar(ty))
+            }
+            Self::Subvector => is_vector && types.scalar(ty) == types.scalar(other),
+            Self::Pointers => types.address_space(ty).is_some() && types.same_shape(ty, other),
+            Self::Halves => {
+                matches!(types.fields(ty), [a, b] if a.ty == b.ty && Self::Subvector.admits(types, a.ty, other) && 2 * types.lanes(a.ty) == types.lanes(other))
+            }
+            Self::Narrower => {
+                types.is_float(ty)
+                    && types.same_shape(ty, other)
+                    && types.bits(ty) < types.bits(other)
+            }
             Self::Ptr => matches!(types.kind(ty), TypeKind::Pointer(_)),
             Self::Plain => types.bits(ty) != 0,
             Self::Any => types.bits(ty) != 0 || types.is_aggregate(ty),

@@ -129,8 +129,10 @@ intrinsics! {
     ConvertFromFp16 = "convert.from.fp16", PURE, (I16) -> ScalarFloat;
     ConvertToFp16 = "convert.to.fp16", PURE, (ScalarFloat) -> I16;
 
-    // The second operand is the rounding mode's place in `Notes::names`.
-    FpTruncRound = "fptrunc.round", PURE, (Float, Imm) -> Float;
+    SinCos = "sincos", PURE, (Float) -> Pair;
+    Modf = "modf", PURE, (Float) -> Pair;
+    // The mode is numbered as in C: toward zero, to nearest, upward, downward.
+    FpTruncRound = "fptrunc.round", PURE, (Float, Imm) -> Narrower;
 
     // Integers.
     Abs = "abs", PURE, (Same, Imm) -> Int;
@@ -161,6 +163,14 @@ intrinsics! {
     UShlSat = "ushl.sat", PURE, (Same, Same) -> Int;
     Expect = "expect", PURE, (Same, Same) -> Int;
 
+    // Vectors. A masked access keeps its alignment as a copy does.
+    VectorInsert = "vector.insert", PURE, (Same, Subvector, Imm) -> Vector;
+    Deinterleave = "vector.deinterleave2", PURE, (Vector) -> Halves;
+    MaskedLoad = "masked.load", READS, (Ptr, Bools, Same) -> Bytes;
+    MaskedGather = "masked.gather", READS, (Pointers, Bools, Same) -> Bytes;
+    MaskedStore = "masked.store", MEMORY, (Bytes, Ptr, Bools) -> Void;
+    MaskedScatter = "masked.scatter", MEMORY, (Bytes, Pointers, Bools) -> Void;
+
     // Reductions.
     ReduceAdd = "vector.reduce.add", PURE, (IntVector) -> Element;
     ReduceMul = "vector.reduce.mul", PURE, (IntVector) -> Element;
@@ -189,6 +199,13 @@ intrinsics! {
     IsPrivate = "amdgcn.is.private", PURE, (Ptr) -> I1;
     MakeBufferRsrc = "amdgcn.make.buffer.rsrc", PURE, (Ptr, I16, I32OrI64, I32) -> Ptr;
     SBufferLoad = "amdgcn.s.buffer.load", PURE, (BufferResource, I32, Imm) -> Plain;
+    StackSave = "stacksave", EFFECT, () -> Ptr;
+    StackRestore = "stackrestore", EFFECT, (Ptr) -> Void;
+    LoadToLds = "amdgcn.load.to.lds", MEMORY, (Ptr, Ptr, Imm, Imm, Imm) -> Void;
+    RawBufferLoadLds = "amdgcn.raw.buffer.load.lds", MEMORY, (BufferResource, Ptr, Imm, I32, I32, Imm, Imm) -> Void;
+    StructBufferLoadLds = "amdgcn.struct.buffer.load.lds", MEMORY, (BufferResource, Ptr, Imm, I32, I32, I32, Imm, Imm) -> Void;
+    // The address of the symbol at this place in `Notes::names`. The reader turns it into one.
+    RelocConstant = "amdgcn.reloc.constant", PURE, (Imm) -> I32;
 
     // Traps and clocks.
     Trap = "trap", EFFECT, () -> Void;
@@ -200,6 +217,12 @@ intrinsics! {
 
     // The wave's registers. The operand of `read_register` is a place in `Notes::names`.
     ReadRegister = "read_register", EFFECT, (Imm) -> I32OrI64;
+    PopsExitingWaveId = "amdgcn.pops.exiting.wave.id", EFFECT, () -> I32;
+    GetFpMode = "get.fpmode", EFFECT, () -> I32;
+    GetFpEnv = "get.fpenv", EFFECT, () -> I64;
+    SetFpEnv = "set.fpenv", EFFECT, (I64) -> Void;
+    GetRounding = "get.rounding", EFFECT, () -> I32;
+    SetRounding = "set.rounding", EFFECT, (I32) -> Void;
 
     // What a wave is given when it starts.
     WorkitemIdX = "amdgcn.workitem.id.x", PURE, () -> I32;
@@ -300,6 +323,37 @@ intrinsics! {
     WmmaI32Iu8 = "amdgcn.wmma.i32.16x16x16.iu8", LANES, (Imm, Int, Imm, Int, Same, Imm) -> Vector;
     WmmaI32Iu4 = "amdgcn.wmma.i32.16x16x16.iu4", LANES, (Imm, Int, Imm, Int, Same, Imm) -> Vector;
     WmmaI32Iu4K32 = "amdgcn.wmma.i32.16x16x32.iu4", LANES, (Imm, Int, Imm, Int, Same, Imm) -> Vector;
+    WmmaFp8Fp8 = "amdgcn.wmma.f32.16x16x16.fp8.fp8", LANES, (Int, Previous, Same) -> Vector;
+    WmmaFp8Bf8 = "amdgcn.wmma.f32.16x16x16.fp8.bf8", LANES, (Int, Previous, Same) -> Vector;
+    WmmaBf8Fp8 = "amdgcn.wmma.f32.16x16x16.bf8.fp8", LANES, (Int, Previous, Same) -> Vector;
+    WmmaBf8Bf8 = "amdgcn.wmma.f32.16x16x16.bf8.bf8", LANES, (Int, Previous, Same) -> Vector;
+    SparseF32F16 = "amdgcn.swmmac.f32.16x16x32.f16", LANES, (Vector, Vector, Same, ScalarInt) -> Vector;
+    SparseF32Bf16 = "amdgcn.swmmac.f32.16x16x32.bf16", LANES, (Vector, Vector, Same, ScalarInt) -> Vector;
+    SparseF16F16 = "amdgcn.swmmac.f16.16x16x32.f16", LANES, (Vector, Vector, Same, ScalarInt) -> Vector;
+    SparseBf16Bf16 = "amdgcn.swmmac.bf16.16x16x32.bf16", LANES, (Vector, Vector, Same, ScalarInt) -> Vector;
+    SparseFp8Fp8 = "amdgcn.swmmac.f32.16x16x32.fp8.fp8", LANES, (Int, Int, Same, ScalarInt) -> Vector;
+    SparseFp8Bf8 = "amdgcn.swmmac.f32.16x16x32.fp8.bf8", LANES, (Int, Int, Same, ScalarInt) -> Vector;
+    SparseBf8Fp8 = "amdgcn.swmmac.f32.16x16x32.bf8.fp8", LANES, (Int, Int, Same, ScalarInt) -> Vector;
+    SparseBf8Bf8 = "amdgcn.swmmac.f32.16x16x32.bf8.bf8", LANES, (Int, Int, Same, ScalarInt) -> Vector;
+    SparseIu8 = "amdgcn.swmmac.i32.16x16x32.iu8", LANES, (Imm, Int, Imm, Int, Same, ScalarInt, Imm) -> Vector;
+    SparseIu4 = "amdgcn.swmmac.i32.16x16x32.iu4", LANES, (Imm, Int, Imm, Int, Same, ScalarInt, Imm) -> Vector;
+    SparseIu4K64 = "amdgcn.swmmac.i32.16x16x64.iu4", LANES, (Imm, Int, Imm, Int, Same, ScalarInt, Imm) -> Vector;
+    GlobalLoadTr64 = "amdgcn.global.load.tr.b64", READS_LANES, (Ptr) -> Plain;
+    GlobalLoadTr128 = "amdgcn.global.load.tr.b128", READS_LANES, (Ptr) -> Plain;
+
+    // Floats of 8 bits.
+    CvtF32Fp8 = "amdgcn.cvt.f32.fp8", PURE, (I32, Imm) -> F32;
+    CvtPkF32Fp8 = "amdgcn.cvt.pk.f32.fp8", PURE, (I32, Imm) -> V2F32;
+    CvtPkFp8F32 = "amdgcn.cvt.pk.fp8.f32", PURE, (F32, F32, I32, Imm) -> I32;
+    CvtSrFp8F32 = "amdgcn.cvt.sr.fp8.f32", PURE, (F32, I32, I32, Imm) -> I32;
+    CvtF32Bf8 = "amdgcn.cvt.f32.bf8", PURE, (I32, Imm) -> F32;
+    CvtPkF32Bf8 = "amdgcn.cvt.pk.f32.bf8", PURE, (I32, Imm) -> V2F32;
+    CvtPkBf8F32 = "amdgcn.cvt.pk.bf8.f32", PURE, (F32, F32, I32, Imm) -> I32;
+    CvtSrBf8F32 = "amdgcn.cvt.sr.bf8.f32", PURE, (F32, I32, I32, Imm) -> I32;
+    Dot4Fp8Fp8 = "amdgcn.dot4.f32.fp8.fp8", PURE, (I32, I32, F32) -> F32;
+    Dot4Fp8Bf8 = "amdgcn.dot4.f32.fp8.bf8", PURE, (I32, I32, F32) -> F32;
+    Dot4Bf8Fp8 = "amdgcn.dot4.f32.bf8.fp8", PURE, (I32, I32, F32) -> F32;
+    Dot4Bf8Bf8 = "amdgcn.dot4.f32.bf8.bf8", PURE, (I32, I32, F32) -> F32;
 
     // Across lanes.
     MbcntLo = "amdgcn.mbcnt.lo", PURE, (I32, I32) -> I32;
@@ -322,6 +376,7 @@ intrinsics! {
     DsSwizzle = "amdgcn.ds.swizzle", LANES, (I32, Imm) -> I32;
     DsPermute = "amdgcn.ds.permute", LANES, (I32, I32) -> I32;
     DsBPermute = "amdgcn.ds.bpermute", LANES, (I32, I32) -> I32;
+    DsBPermuteInactive = "amdgcn.ds.bpermute.fi.b32", LANES, (I32, I32) -> I32;
     WaveReduceSMin = "amdgcn.wave.reduce.min", LANES, (Same, Imm) -> I32OrI64;
     WaveReduceSMax = "amdgcn.wave.reduce.max", LANES, (Same, Imm) -> I32OrI64;
     WaveReduceAdd = "amdgcn.wave.reduce.add", LANES, (Same, Imm) -> I32OrI64;
@@ -421,5 +476,6 @@ intrinsics! {
     DsGwsSemaReleaseAll = "amdgcn.ds.gws.sema.release.all", EFFECT, (I32) -> Void;
     GlobalAtomicOrderedAdd = "amdgcn.global.atomic.ordered.add.b64", MEMORY, (Ptr, I64) -> I64;
     DsBvhStackRtn = "amdgcn.ds.bvh.stack.rtn", MEMORY, (I32, I32, V4I32, Imm) -> Pair;
+    DsBvhStackPush8 = "amdgcn.ds.bvh.stack.push8.pop1.rtn", MEMORY, (I32, I32, IntVector, Imm) -> Pair;
     BvhIntersectRay = "amdgcn.image.bvh.intersect.ray", READS, (I32OrI64, F32, FloatVector, FloatVector, Previous, V4I32) -> V4I32;
 }

@@ -342,7 +342,7 @@ impl Walker {
                 operands.push(self.name_operand(argument));
             }
         }
-        let is_copy = matches!(resolved, Resolved::Op(Op::Intrinsic(intrinsic)) if intrinsic.is_copy_or_fill());
+        let is_copy = matches!(resolved, Resolved::Op(Op::Intrinsic(intrinsic)) if intrinsic.is_copy_or_fill() || intrinsic.is_masked());
         let alignments = if is_copy {
             [1, 2].map(|index| self.argument_alignment(source, index))
         } else {

@@ -1,114 +1,158 @@
 //! Inline assembly: its constraints become operands. The text is assembled after allocation.
 
 use rgcn_frontend::{InlineAsm, Type, Value};
-use rgcn_mir::{Location, Order, Spaces};
+use rgcn_mir::{Order, Spaces};
 
+use super::constraints::{self, Constraint, Special};
 use super::{Builder, Result};
 use crate::dag::{Assembly, Binding, Flags, Kind, NodeId, Nodes, Ty};
 use crate::expand::Width;
 
-/// What may be clobbered without the allocator having to know.
-const UNALLOCATED: [&str; 12] = [
-    "memory",
-    "scc",
-    "cc",
-    "m0",
-    "exec",
-    "exec_lo",
-    "exec_hi",
-    "flat_scratch",
-    "flat_scratch_lo",
-    "flat_scratch_hi",
-    "dirflag",
-    "flags",
-];
-
-/// The first register and the number of them in `v3`, `s[4:7]` or `vcc`.
-fn named_registers(name: &str) -> Option<(Location, u16)> {
-    let (file, size, numbers) = match name.split_at_checked(1)? {
-        _ if name == "vcc" => return Some((Location::VCC, 2)),
-        _ if name == "vcc_lo" || name == "vcc_hi" => {
-            return Some((Location::VCC.offset((name == "vcc_hi").into()), 1));
-        }
-        ("v", numbers) => (Location::vgpr(0), 256, numbers),
-        ("s", numbers) => (Location::sgpr(0), Location::VCC.0, numbers),
-        _ => return None,
-    };
-    let numbers = numbers.trim_start_matches('[').trim_end_matches(']');
-    let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
-    let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
-    (first <= last && last < size).then(|| (file.offset(first), last - first + 1))
+/// What `$0` and its kin stand for.
+#[derive(Clone, Copy)]
+enum Referent {
+    /// By its place in the source's list of outputs, or of the inputs that are in registers.
+    Output(usize),
+    Input(usize),
+    Special(Special),
+    Number(i64),
 }
 
-fn register_binding(code: &str) -> Option<Binding> {
-    match code {
-        "v" | "VA" => Some(Binding { is_vector: true, ..Binding::default() }),
-        "s" | "r" => Some(Binding::default()),
-        _ => {
-            let (first, _) = named_registers(code.strip_prefix('{')?.strip_suffix('}')?)?;
-            Some(Binding {
-                is_vector: first.is_vgpr(),
-                location: Some(first),
-                ..Binding::default()
-            })
+#[derive(Default)]
+struct Operands {
+    referents: Vec<Referent>,
+    outputs: Vec<Binding>,
+    inputs: Vec<(NodeId, Binding)>,
+    /// The outputs that inputs are tied to, in the order of those inputs.
+    tied: Vec<usize>,
+    /// The registers that are not allocated, with the SGPR operand that stands in for each.
+    stand_ins: Vec<(Special, Referent)>,
+}
+
+impl Operands {
+    /// The outputs as the machine IR has them, where ties pair inputs and results in order.
+    fn output_order(&self) -> Vec<usize> {
+        let untied = (0..self.outputs.len()).filter(|output| !self.tied.contains(output));
+        self.tied.iter().copied().chain(untied).collect()
+    }
+
+    fn spell(&self, referent: Referent, is_negated: bool) -> String {
+        let number = match referent {
+            Referent::Output(output) => {
+                self.output_order().iter().take_while(|&&other| other != output).count()
+            }
+            Referent::Input(input) => self.outputs.len() + input,
+            Referent::Special(special) => return special.name.to_owned(),
+            Referent::Number(number) if is_negated => return number.wrapping_neg().to_string(),
+            Referent::Number(number) => return number.to_string(),
+        };
+        format!("${{{number}}}")
+    }
+
+    /// The text without comments, in which only registers are left to fill in, each as `${N}`.
+    fn text(&self, source: &str, unique: usize) -> Option<String> {
+        let (mut text, mut after) = (String::new(), String::new());
+        for &(special, stand_in) in &self.stand_ins {
+            let register = self.spell(stand_in, false);
+            match stand_in {
+                Referent::Output(_) => after += &special.copy_to(&register),
+                _ => text += &special.copy_from(&register),
+            }
         }
+        for mut rest in constraints::statements(source) {
+            while let Some((before, tail)) = rest.split_once('$') {
+                let reference;
+                (reference, rest) = constraints::reference(tail)?;
+                text += before;
+                text += &match reference.split_once(':').unwrap_or((reference, "")) {
+                    ("$", _) => "$".to_owned(),
+                    ("", "uid") => unique.to_string(),
+                    (number, modifier) => self.spell(
+                        *self.referents.get(number.parse::<usize>().ok()?)?,
+                        modifier == "n",
+                    ),
+                };
+            }
+            text.extend([rest, "\n"]);
+        }
+        Some(text + &after)
     }
 }
 
 impl Builder<'_> {
     pub(super) fn inline_assembly(&mut self, value: Value, source: &InlineAsm) -> Result {
-        let mut assembly = Assembly { text: self.out.assembly.len() as u16, ..Assembly::default() };
-        if usize::from(assembly.text) != self.out.assembly.len() {
+        let Ok(index) = u16::try_from(self.out.assembly.len()) else {
             return self.unsupported("this much inline assembly in one function");
-        }
-        let mut inputs = Nodes::new();
-        for constraint in source.constraints.split(',').filter(|constraint| !constraint.is_empty())
-        {
-            if self.constrain(value, constraint, &mut assembly, &mut inputs)?.is_none() {
-                return self.unsupported(format_args!("the constraint `{constraint}` here"));
+        };
+        let mut assembly = Assembly { text: index, ..Assembly::default() };
+        let mut operands = Operands::default();
+        for code in source.constraints.split(',').filter(|code| !code.is_empty()) {
+            let is_met = match Constraint::parse(code) {
+                Some(Constraint::Clobber(registers)) => {
+                    assembly.clobbers.extend(registers);
+                    true
+                }
+                Some(constraint) => {
+                    self.constrain(value, code.starts_with('='), constraint, &mut operands)?
+                }
+                None => false,
+            };
+            if !is_met {
+                return self.unsupported(format_args!("the constraint `{code}` here"));
             }
         }
         let ty = self.function.ty(value);
         let results = if ty == Type::VOID { Default::default() } else { self.leaves(ty)? };
-        if results.len() != assembly.outputs.len()
-            || inputs.len() != self.function.operands(value).len()
+        if results.len() != operands.outputs.len()
+            || operands.referents.len() != results.len() + self.function.operands(value).len()
         {
             return self.error("the constraints do not match the operands and the result");
         }
+        let Some(text) = operands.text(&source.text, index.into()) else {
+            return self.error("in inline assembly: a '$' names no operand");
+        };
 
         // Real instructions may touch anything that the compiler does not allocate.
-        let is_blank =
-            source.text.lines().all(|line| line.trim().is_empty() || line.trim().starts_with(';'));
-        assembly.order = if is_blank { Order::FENCE } else { Order::WALL };
+        assembly.order = if text.is_empty() { Order::FENCE } else { Order::WALL };
         self.history.note_barrier(Spaces::all());
-        if !is_blank {
+        if !text.is_empty() {
             self.note_clobber(None);
         }
+        self.out.assembly.push(text);
 
         let start = self.dag.pool.len();
-        self.dag.pool.extend(inputs);
-        let node = self.dag.push_pooled(
-            Kind::Assembly(self.dag.assemblies.len() as u32),
-            Ty::Bits,
-            0,
-            start..self.dag.pool.len(),
-        );
+        self.dag.pool.extend(operands.inputs.iter().map(|input| input.0));
+        assembly.inputs.extend(operands.inputs.iter().map(|input| input.1));
+        let kind = Kind::Assembly(self.dag.assemblies.len() as u32);
+        let node = self.dag.push_pooled(kind, Ty::Bits, 0, start..self.dag.pool.len());
         self.dag.nodes[node].flags = Flags::EFFECT;
-        let mut parts = Nodes::new();
-        for (leaf, (output, binding)) in results.iter().zip(&mut assembly.outputs) {
-            let kind = Kind::Output { is_vector: binding.is_vector };
-            if leaf.ty == Type::I1 && !binding.is_vector {
-                *output = self.dag.push(kind, Ty::Bool, 1, &[node]);
-                parts.push(*output);
-                continue;
-            }
-            *output = self.dag.push(kind, Ty::Bits, self.operand_dwords(leaf.ty)?, &[node]);
-            let dwords = self.dag.dwords(*output);
-            parts.extend(self.unpack(leaf.ty, &dwords)?);
+
+        let (mut outputs, mut parts) = (Nodes::new(), Nodes::new());
+        for (leaf, binding) in results.iter().zip(&operands.outputs) {
+            outputs.push(self.assembly_output(node, leaf.ty, binding.is_vector, &mut parts)?);
         }
+        let in_order = operands.output_order().into_iter();
+        assembly.outputs.extend(in_order.map(|output| (outputs[output], operands.outputs[output])));
         self.dag.assemblies.push(assembly);
-        self.out.assembly.push(source.text.clone());
         self.define_parts(value, &parts)
+    }
+
+    fn assembly_output(
+        &mut self,
+        assembly: NodeId,
+        ty: Type,
+        is_vector: bool,
+        parts: &mut Nodes,
+    ) -> Result<NodeId> {
+        let kind = Kind::Output { is_vector };
+        if ty == Type::I1 && !is_vector {
+            parts.push(self.dag.push(kind, Ty::Bool, 1, &[assembly]));
+            return Ok(parts[parts.len() - 1]);
+        }
+        let output = self.dag.push(kind, Ty::Bits, self.operand_dwords(ty)?, &[assembly]);
+        let dwords = self.dag.dwords(output);
+        parts.extend(self.unpack(ty, &dwords)?);
+        Ok(output)
     }
 
     fn operand_dwords(&self, ty: Type) -> Result<u8> {
@@ -118,65 +162,55 @@ impl Builder<'_> {
         }
     }
 
-    /// Adds what one constraint asks for. `None` if it cannot be met.
+    /// Adds what one constraint asks for, and tells whether it can be met.
     fn constrain(
         &mut self,
         value: Value,
-        constraint: &str,
-        assembly: &mut Assembly,
-        inputs: &mut Nodes,
-    ) -> Result<Option<()>> {
-        if let Some(clobber) = constraint.strip_prefix('~') {
-            let name = clobber.trim_start_matches('{').trim_end_matches('}');
-            let registers = named_registers(name);
-            assembly.clobbers.extend(
-                registers
-                    .into_iter()
-                    .flat_map(|(first, count)| (0..count).map(move |index| first.offset(index))),
-            );
-            return Ok((registers.is_some() || UNALLOCATED.contains(&name)).then_some(()));
-        }
-        if let Some(output) = constraint.strip_prefix('=') {
-            let binding = register_binding(output.trim_start_matches('&'));
-            return Ok(binding.map(|binding| {
-                assembly
-                    .outputs
-                    .push((NodeId::UNDEF, Binding { is_early: output.starts_with('&'), ..binding }))
-            }));
-        }
-
-        let Some(&operand) = self.function.operands(value).get(inputs.len()) else {
-            return Ok(None);
+        is_output: bool,
+        constraint: Constraint,
+        operands: &mut Operands,
+    ) -> Result<bool> {
+        let own = if is_output {
+            Referent::Output(operands.outputs.len())
+        } else {
+            Referent::Input(operands.inputs.len())
+        };
+        let position = operands.referents.len() - operands.outputs.len();
+        let operand = self.function.operands(value).get(position).copied().filter(|_| !is_output);
+        let (referent, binding) = match (constraint, operand) {
+            // All outputs come first.
+            _ if is_output && position > 0 => return Ok(false),
+            (_, None) if !is_output => return Ok(false),
+            (Constraint::Register(binding), _) => (own, binding),
+            (Constraint::Special(special), _) if is_output || special.is_writable() => {
+                operands.stand_ins.push((special, own));
+                (Referent::Special(special), Binding::default())
+            }
+            (Constraint::Tie(output), Some(_)) if !operands.tied.contains(&output) => {
+                let Some(Referent::Output(_)) = operands.referents.get(output) else {
+                    return Ok(false);
+                };
+                operands.tied.push(output);
+                (own, Binding { is_tied: true, is_early: false, ..operands.outputs[output] })
+            }
+            (Constraint::Immediate, Some(operand)) => {
+                let number = self.function.signed_constant(operand, self.types);
+                operands.referents.extend(number.map(Referent::Number));
+                return Ok(number.is_some());
+            }
+            _ => return Ok(false),
+        };
+        operands.referents.push(referent);
+        let Some(operand) = operand else {
+            operands.outputs.push(binding);
+            return Ok(true);
         };
         let ty = self.function.ty(operand);
         self.operand_dwords(ty)?;
-        let tied_so_far = assembly.inputs.iter().filter(|input| input.is_tied).count();
-        let binding = match (constraint, constraint.parse::<usize>()) {
-            // Ties pair inputs and results in order.
-            (_, Ok(output)) if output == tied_so_far => assembly
-                .outputs
-                .get(output)
-                .map(|output| Binding { is_tied: true, is_early: false, ..output.1 }),
-            ("i" | "n" | "I" | "J" | "A" | "B" | "C", _) => {
-                let constant = self
-                    .function
-                    .signed_constant(operand, self.types)
-                    .or(self.function.constant(operand).map(|bits| bits as i64));
-                let constant =
-                    constant.filter(|&constant| (-(1 << 31)..1 << 32).contains(&constant));
-                constant.map(|constant| Binding {
-                    immediate: Some(constant as u32),
-                    ..Binding::default()
-                })
-            }
-            _ => register_binding(constraint),
-        };
-        let is_mask = ty == Type::I1 && binding.is_some_and(|binding| !binding.is_vector);
-        inputs.push(if is_mask {
-            self.node(operand)?
-        } else {
-            self.packed_operand(value, inputs.len())?
-        });
-        Ok(binding.map(|binding| assembly.inputs.push(binding)))
+        let is_mask = ty == Type::I1 && !binding.is_vector;
+        let node =
+            if is_mask { self.node(operand)? } else { self.packed_operand(value, position)? };
+        operands.inputs.push((node, binding));
+        Ok(true)
     }
 }

@@ -100,6 +100,18 @@ impl Builder<'_> {
         self.dag.push_effect(kind, dwords, &[pointer.base, offset, data])
     }
 
+    /// Adds the high dword if the low one is equal, which counts the waves that have had their turn.
+    pub(super) fn ordered_add(&mut self, value: Value) -> Result {
+        let mut pointer = self.pointer(value, ir::Access::plain(8))?;
+        if pointer.access.space != Space::Global {
+            return self.error("an ordered add is on global memory");
+        }
+        pointer.access.atomic = Some(self.require(Op::GlobalAtomicOrderedAddB64)?);
+        let data = self.packed_operand(value, 1)?;
+        let old = self.push_atomic(pointer, data, 2);
+        self.define(value, old)
+    }
+
     pub(super) fn atomic(&mut self, value: Value, op: AtomicOp, access: ir::Access) -> Result {
         let mut pointer = self.pointer(value, access)?;
         let (space, ty) = (pointer.access.space, self.operand_type(value, 1));

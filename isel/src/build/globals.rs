@@ -162,12 +162,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn alloca(&mut self, value: Value, align: u64) -> Result {
-        let count = self.function.constant(self.function.operands(value)[0]);
-        let Some(count) =
-            count.filter(|_| self.cfg.loop_of(self.cfg.order()[self.dag.block as usize]).is_none())
-        else {
-            return self.unsupported("an alloca in a loop or of a size that is not constant");
-        };
+        let count = self.function.immediate(value, 0);
         let address =
             self.reserve_private(count.saturating_mul(self.function.alloca_size(value)), align)?;
         self.define(value, address)

@@ -149,6 +149,14 @@ impl Builder<'_> {
             compressed,
             row,
         };
+        if !Export::is_target(mods.target, &self.target) {
+            return self.not_on_target(match mods.target {
+                Export::PARAM0.. => {
+                    "exports of parameters: a shader stores them to memory".to_owned()
+                }
+                target => format!("export target {target}"),
+            });
+        }
         if mods.target == Export::MRTZ && mods.enable != 0 && !self.target.since(Generation::Gfx7) {
             mods.enable |= 1;
         }

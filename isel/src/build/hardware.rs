@@ -4,8 +4,8 @@ use rgcn_frontend::{Intrinsic, Type, Value};
 use rgcn_isa::{Generation, Op, Valu};
 
 use super::{Builder, Result};
-use crate::dag::{Kind, NodeId, Nodes, Output, Place, Template, Ty};
-use crate::expand::{Float, Width};
+use crate::dag::{Kind, NodeId, Nodes, Place, Template, Ty};
+use crate::expand::Float;
 
 /// The instructions for a half, a single and a double.
 fn by_float(intrinsic: Intrinsic) -> Option<[Option<Op>; 3]> {
@@ -66,6 +66,10 @@ fn single(intrinsic: Intrinsic) -> Option<Op> {
         Intrinsic::FDot2F16 => VDot2F16F16,
         Intrinsic::FDot2Bf16 => VDot2Bf16Bf16,
         Intrinsic::FDot2F32Bf16 => VDot2F32Bf16,
+        Intrinsic::Dot4Fp8Fp8 => VDot4F32Fp8Fp8,
+        Intrinsic::Dot4Fp8Bf8 => VDot4F32Fp8Bf8,
+        Intrinsic::Dot4Bf8Fp8 => VDot4F32Bf8Fp8,
+        Intrinsic::Dot4Bf8Bf8 => VDot4F32Bf8Bf8,
         Intrinsic::SDot2 => VDot2I32I16,
         Intrinsic::UDot2 => VDot2U32U16,
         Intrinsic::SDot4 => VDot4I32I8,
@@ -110,16 +114,9 @@ impl Builder<'_> {
             FDivFast => self.map_floats(value, |dag, _, [a, b]| dag.fast_quotient(a, b)),
             DivScale | DivFmas => self.division_step(value, intrinsic),
             MulI24 | MulU24 => self.multiply24(value, intrinsic == MulI24),
-            SUDot4 => self.mixed_dot(value, Op::VDot4I32I8),
-            SUDot8 => self.mixed_dot(value, Op::VDot8I32I4),
-            MqsadU32U8 => self.wide_instruction(value, Op::VMqsadU32U8, [0, 1, 2], Valu::NONE),
-            WmmaF32F16 => self.matrix(value, Op::VWmmaF3216x16x16F16),
-            WmmaF32Bf16 => self.matrix(value, Op::VWmmaF3216x16x16Bf16),
-            WmmaF16F16 | WmmaF16F16Tied => self.matrix(value, Op::VWmmaF1616x16x16F16),
-            WmmaBf16Bf16 | WmmaBf16Bf16Tied => self.matrix(value, Op::VWmmaBf1616x16x16Bf16),
-            WmmaI32Iu8 => self.matrix(value, Op::VWmmaI3216x16x16Iu8),
-            WmmaI32Iu4 => self.matrix(value, Op::VWmmaI3216x16x16Iu4),
-            WmmaI32Iu4K32 => self.matrix(value, Op::VWmmaI3216x16x32Iu4),
+            SUDot4 => self.mixed_dot(value, Op::VDot4I32Iu8),
+            SUDot8 => self.mixed_dot(value, Op::VDot8I32Iu4),
+            MqsadU32U8 => self.quad_differences(value),
             _ => return None,
         })
     }
@@ -155,6 +152,12 @@ impl Builder<'_> {
     }
 
     fn single_instruction(&mut self, value: Value, op: Op) -> Result {
+        // From gfx11 the signed products take the signedness of each source from its `neg` bit.
+        let (op, is_signed) = match op {
+            Op::VDot4I32I8 if self.target.has(Op::VDot4I32Iu8) => (Op::VDot4I32Iu8, true),
+            Op::VDot8I32I4 if self.target.has(Op::VDot8I32Iu4) => (Op::VDot8I32Iu4, true),
+            _ => (op, false),
+        };
         let count = self.require(op)?.uses().len();
         let mut args = Nodes::new();
         for index in 0..count {
@@ -162,9 +165,6 @@ impl Builder<'_> {
         }
         let clamps = self.function.operands(value).len() > count
             && self.function.immediate(value, count) != 0;
-        // From gfx11 these take the signedness of each source from its `neg` bit.
-        let is_signed =
-            matches!(op, Op::VDot4I32I8 | Op::VDot8I32I4) && self.target.since(Generation::Gfx11);
         let result = match op {
             Op::VMbcntHiU32B32 if !self.target.is_wave64() => args[1],
             _ => self.dag.valu_with(
@@ -217,11 +217,12 @@ impl Builder<'_> {
         self.define(value, product)
     }
 
-    /// The modifiers of an intrinsic whose operands are a sign and a source, twice, then an
-    /// accumulator and a clamp.
-    fn signs_and_clamp(&self, value: Value) -> Valu {
+    /// The modifiers of an intrinsic whose operands are a sign and a source, twice, and whose last is a clamp.
+    pub(super) fn signs_and_clamp(&self, value: Value) -> Valu {
         let flag = |index: usize| u8::from(self.function.immediate(value, index) != 0);
-        Valu::NONE.with_neg(flag(0) | flag(2) << 1).with_clamp(flag(5) == 1)
+        Valu::NONE
+            .with_neg(flag(0) | flag(2) << 1)
+            .with_clamp(flag(self.function.operands(value).len() - 1) == 1)
     }
 
     fn mixed_dot(&mut self, value: Value, op: Op) -> Result {
@@ -233,41 +234,13 @@ impl Builder<'_> {
         self.define(value, result)
     }
 
-    fn matrix(&mut self, value: Value, op: Op) -> Result {
-        match self.function.operands(value).len() {
-            3 => self.wide_instruction(value, op, [0, 1, 2], Valu::NONE),
-            4 => self.wide_instruction(
-                value,
-                op,
-                [0, 1, 2],
-                Valu::NONE.with_op_sel(4 * u8::from(self.function.immediate(value, 3) != 0)),
-            ),
-            _ => self.wide_instruction(value, op, [1, 3, 4], self.signs_and_clamp(value)),
-        }
-    }
-
-    /// An instruction on tuples that accumulates in place, and so overlaps neither other source.
-    fn wide_instruction(
-        &mut self,
-        value: Value,
-        op: Op,
-        sources: [usize; 3],
-        mods: Valu,
-    ) -> Result {
-        let template = Template::new(self.require(op)?, mods).giving(Output::PerLane);
-        let [a, b, sum] = [
-            self.packed_operand(value, sources[0])?,
-            self.packed_operand(value, sources[1])?,
-            self.packed_operand(value, sources[2])?,
-        ];
-        let dwords = Width(self.types.bits(self.function.ty(value))).dwords() as u8;
-        let is_matrix = op != Op::VMqsadU32U8;
-        let args = [
-            (a, Place::Vector),
-            (b, Place::Vector),
-            (sum, if is_matrix { Place::Tied } else { Place::Vector }),
-        ];
-        let result = self.dag.machine(Template { separate: true, ..template }, dwords, &args);
-        self.define_packed(value, result)
+    fn quad_differences(&mut self, value: Value) -> Result {
+        let template = Template::new(self.require(Op::VMqsadU32U8)?, Valu::NONE);
+        let sums = self.separate_instruction(
+            value,
+            template,
+            &[0, 1, 2].map(|operand| (operand, Place::Vector)),
+        )?;
+        self.define_packed(value, sums)
     }
 }

@@ -2,6 +2,8 @@
 
 use rgcn_frontend::{Intrinsic, Type, Value};
 
+use rgcn_isa::Op;
+
 use super::{Builder, Result};
 use crate::dag::Space;
 
@@ -11,6 +13,14 @@ impl Builder<'_> {
             Intrinsic::SBufferLoad => Some(self.constant_buffer_load(value)),
             Intrinsic::MakeBufferRsrc => Some(self.make_descriptor(value)),
             Intrinsic::BvhIntersectRay => Some(self.intersect_ray(value)),
+            Intrinsic::LoadToLds | Intrinsic::RawBufferLoadLds | Intrinsic::StructBufferLoadLds => {
+                Some(self.load_to_lds(value, intrinsic))
+            }
+            Intrinsic::GlobalAtomicOrderedAdd => Some(self.ordered_add(value)),
+            Intrinsic::DsBvhStackRtn => Some(self.traversal_stack(value, Op::DsBvhStackRtnB32)),
+            Intrinsic::DsBvhStackPush8 => {
+                Some(self.traversal_stack(value, Op::DsBvhStackPush8Pop1RtnB32))
+            }
             Intrinsic::PtrMask => Some(self.mask_pointer(value)),
             Intrinsic::IsShared => Some(self.is_in_aperture(value, Space::Lds)),
             Intrinsic::IsPrivate => Some(self.is_in_aperture(value, Space::Private)),
@@ -20,10 +30,13 @@ impl Builder<'_> {
                 .or_else(|| self.graphics_intrinsic(value, intrinsic))
                 .or_else(|| self.integer_intrinsic(value, intrinsic))
                 .or_else(|| self.lane_intrinsic(value, intrinsic))
-                .or_else(|| self.system_intrinsic(value, intrinsic)),
+                .or_else(|| self.system_intrinsic(value, intrinsic))
+                .or_else(|| self.matrix_intrinsic(value, intrinsic))
+                .or_else(|| self.environment_intrinsic(value, intrinsic)),
         };
         built.unwrap_or_else(|| {
-            self.unsupported(format_args!("this use of `llvm.{}`", intrinsic.name()))
+            let cpu = self.target.name();
+            self.unsupported(format_args!("on {cpu}, this use of `llvm.{}`", intrinsic.name()))
         })?;
 
         // A promise about one call holds for its node only if no other call shares it.

@@ -101,9 +101,9 @@ impl Builder<'_> {
                 &[(0, Place::Vector)],
                 &[(1, Place::Neighbours)],
             ),
-            DsBPermute => self.permute(
+            DsBPermute | DsBPermuteInactive => self.permute(
                 value,
-                Op::DsBpermuteB32,
+                if intrinsic == DsBPermute { Op::DsBpermuteB32 } else { Op::DsBpermuteFiB32 },
                 Mods::None,
                 &[(0, Place::Vector)],
                 &[(1, Place::Neighbours)],

@@ -1,6 +1,6 @@
 //! Intrinsics that talk to the rest of the machine: launch values, barriers, messages, clocks, GDS.
 
-use rgcn_frontend::{AddressSpace, Intrinsic, Value};
+use rgcn_frontend::{AddressSpace, InlineAsm, Intrinsic, Value};
 use rgcn_isa::{self as isa, Ds, Generation, Mods, Op, Os};
 use rgcn_mir::{Input, Lanes, Location, Order, Spaces, Stage, SystemValues};
 
@@ -101,6 +101,9 @@ impl Builder<'_> {
             SMemRealTime | ReadSteadyCounter => self.read_state(Op::SMemrealtime, Mods::None, 2),
             SGetReg => self.read_state(Op::SGetregB32, self.immediate_mods(value), 1),
             SGetWaveIdInWorkgroup => self.read_state(Op::SGetWaveidInWorkgroup, Mods::None, 1),
+            SSendMsgRtn if self.function.immediate(value, 0) > 0xff => {
+                self.not_on_target("message of this number")
+            }
             SSendMsgRtn if self.types.bits(self.function.ty(value)) == 64 => {
                 self.read_state(Op::SSendmsgRtnB64, self.immediate_mods(value), 2)
             }
@@ -181,7 +184,7 @@ impl Builder<'_> {
         }
     }
 
-    fn action(&mut self, op: Op, mods: Mods, args: &[(NodeId, Place)]) -> Result {
+    pub(super) fn action(&mut self, op: Op, mods: Mods, args: &[(NodeId, Place)]) -> Result {
         let order = if matches!(op, Op::SSetregB32 | Op::SEndpgm | Op::STrap | Op::SSetprio) {
             Order::WALL
         } else {
@@ -225,7 +228,7 @@ impl Builder<'_> {
         self.dag.join(&halves)
     }
 
-    fn read_state(&mut self, op: Op, mods: Mods, dwords: u8) -> Result<NodeId> {
+    pub(super) fn read_state(&mut self, op: Op, mods: Mods, dwords: u8) -> Result<NodeId> {
         self.history.note_barrier(Spaces::all());
         Ok(self.dag.machine(
             Template::new(self.require(op)?, mods).giving(Output::Scalar).ordered(Order::WALL),
@@ -305,6 +308,16 @@ impl Builder<'_> {
         let resource = (self.dag.int_imm(Kind::Shl, resource, 16), Place::M0);
         let args = [(self.operand(value, 0)?, Place::Vector), resource];
         self.shared_counter(op, Ds { offset: 0, gds: true }, 0, &args[2 - operands..]).map(drop)
+    }
+
+    /// Pushes and pops nodes of a ray traversal. Its address is a second result, which only the
+    /// operands of inline assembly can describe.
+    pub(super) fn traversal_stack(&mut self, value: Value, op: Op) -> Result {
+        let text = format!("{} $0, $1, $3, $4 offset:$5", self.require(op)?.name());
+        self.inline_assembly(
+            value,
+            &InlineAsm { text, constraints: "=&v,=v,1,v,v,i".to_owned(), has_side_effects: true },
+        )
     }
 
     fn stream_register(&mut self, value: Value, op: Op) -> Result<NodeId> {

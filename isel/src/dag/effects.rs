@@ -191,7 +191,6 @@ pub struct Binding {
     pub location: Option<Location>,
     pub is_early: bool,
     pub is_tied: bool,
-    pub immediate: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default)]

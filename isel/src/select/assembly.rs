@@ -28,13 +28,10 @@ impl Selector<'_> {
 
         let mut uses = Operands::new();
         for (&input, &binding) in self.dag.args(id).iter().zip(&assembly.inputs) {
-            let dwords = match binding.immediate {
-                Some(bits) => Operands::from_elem(Operand::literal(bits), 1),
-                None if self.dag[input].ty == Ty::Bool => {
-                    self.mask_register(input).operands().into()
-                }
-                None if binding.is_vector => self.vgprs(input),
-                None => self.sgprs(input),
+            let dwords = match self.dag[input].ty {
+                Ty::Bool if !binding.is_vector => self.mask_register(input).operands().into(),
+                _ if binding.is_vector => self.vgprs(input),
+                _ => self.sgprs(input),
             };
             uses.extend(bind(dwords, binding));
         }

@@ -1,13 +1,16 @@
 //! Expands the operations that need a loop or a sequence of accesses.
 
 mod atomic;
+mod composite;
 mod copy;
 mod divide;
 mod remainder;
+pub mod stack;
 
 use rgcn_frontend::cfg::Cfg;
 use rgcn_frontend::{BinaryOp, Block, Flags, Inst, Op, Types, Value};
 
+pub use self::composite::is_composite;
 use crate::Options;
 use crate::edit::Editor;
 use crate::rewrite::{self, Fate};
@@ -17,6 +20,9 @@ pub fn copies_and_divisions(editor: &mut Editor, cfg: &Cfg) {
         Op::Intrinsic(intrinsic) if intrinsic.is_copy_or_fill() => {
             copy::expand(editor, inst, intrinsic);
             Fate::Remove
+        }
+        Op::Intrinsic(intrinsic) if is_composite(intrinsic) => {
+            composite::expand(editor, inst, intrinsic)
         }
         Op::Binary(op) if is_long_division(&editor[inst], editor.types) => {
             let &[dividend, divisor] = editor.operands(inst) else { unreachable!("it is binary") };

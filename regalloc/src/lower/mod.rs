@@ -76,7 +76,7 @@ impl<'a> Lowering<'a> {
                 Prologue { function, code, out: &mut lowering.out }.write();
                 lowering.keep_inactive_lanes(true);
             }
-            lowering.block(block, survey.head(id))?;
+            lowering.block(block, survey.head(id), &mut code.assembly);
             code.blocks.push(CodeBlock {
                 insts: std::mem::take(&mut lowering.out),
                 edges: block.wave.clone(),
@@ -91,7 +91,7 @@ impl<'a> Lowering<'a> {
     }
 
     #[inline(never)]
-    fn block(&mut self, block: &Block, head: Position) -> Result<(), Diagnostic> {
+    fn block(&mut self, block: &Block, head: Position, texts: &mut Vec<String>) {
         self.half_move = None;
         let epilogue_at = crate::callee::returns(self.function, block)
             .then_some(head + block.insts.len() as Position);
@@ -105,7 +105,7 @@ impl<'a> Lowering<'a> {
             match inst.opcode {
                 Opcode::Hardware(op) => self.hardware(op, inst),
                 Opcode::Assembly(index) => {
-                    self.assembly(&self.function.assembly[usize::from(index)], inst)?
+                    self.assembly(&self.function.assembly[usize::from(index)], inst, texts)
                 }
                 _ => {}
             }
@@ -114,7 +114,6 @@ impl<'a> Lowering<'a> {
             self.out.last_mut().expect("a conditional branch").link = Link::Block(taken);
         }
         self.edits_through(head + 1 + block.insts.len() as Position, None);
-        Ok(())
     }
 
     #[inline(never)]

@@ -334,7 +334,9 @@ impl Walk<'_> {
             }
         };
         inst.for_each_input(target, &mut read);
-        if matches!(inst.op.format(), Format::Ds | Format::Flat | Format::Ldsdir) {
+        if matches!(inst.op.format(), Format::Ds | Format::Flat | Format::Ldsdir)
+            || inst.op == Op::SBarrier
+        {
             read(FILLED_LDS);
         }
         inst.for_each_write(target, |registers| {

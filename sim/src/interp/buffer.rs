@@ -88,7 +88,7 @@ impl Operation<'_, '_, '_> {
                     (op == AtomicOp::CmpSwap).then_some(1),
                 );
             }
-            BufferOp::Store => self.store_value(0, &addresses, lanes, false),
+            BufferOp::Store => self.store_value(0, &addresses, lanes),
             BufferOp::StoreFormat | BufferOp::StoreTyped => {
                 self.store_formatted(format, &addresses, lanes)
             }

@@ -39,6 +39,9 @@ pub struct WaveState<'a> {
     pub writes_memory: bool,
     /// The sizes of the allocas that exist.
     pub allocas: Vec<u64>,
+    /// The most that all those which are not part of a frame can take.
+    pub dynamic_stack_bytes: u64,
+    pub rounding: u64,
     /// Whether a fence or a wait has followed the last store, now and at each barrier so far.
     pub released: AtBarrier<bool>,
     pub barriers: Vec<AtBarrier<bool>>,
@@ -235,6 +238,8 @@ impl<'a> Wave<'a> {
             needs_helpers: analysis.needs_helpers,
             writes_memory: analysis.writes_memory,
             allocas: Vec::new(),
+            dynamic_stack_bytes: 0,
+            rounding: super::system::TO_NEAREST,
             released: AtBarrier::default(),
             barriers: Vec::new(),
             at_barrier: false,

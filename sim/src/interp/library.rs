@@ -70,7 +70,7 @@ impl Operation<'_, '_, '_> {
         self.approximate(&[&|a, b, c| power(a, b, c).exp2()], Some(&tolerance))
     }
 
-    fn trigonometric(&mut self, function: Transcendental) -> Words {
+    pub fn trigonometric(&mut self, function: Transcendental) -> Words {
         let arithmetic = self.arithmetic_of(self.format());
         let revolutions = |x: f64| arithmetic.settle(x * arithmetic.settle(1.0 / TAU));
         let tolerance = |[x, ..]: [f64; 3], _| 8.0 * arithmetic.format.ulp(x.abs().max(1.0));

@@ -36,7 +36,7 @@ pub enum Address {
 
 impl Address {
     /// `None` for an access that the hardware drops.
-    fn part(self, offset: u32, bytes: u32) -> Option<Place> {
+    pub fn part(self, offset: u32, bytes: u32) -> Option<Place> {
         match self {
             Address::Plain(place) => Some(place.plus(offset.into())),
             Address::Buffer(descriptor, address) => descriptor.locate(address.plus(offset), bytes),
@@ -211,7 +211,7 @@ impl Operation<'_, '_, '_> {
         }
     }
 
-    fn addresses(
+    pub fn addresses(
         &self,
         operand: usize,
         lanes: u64,
@@ -278,7 +278,7 @@ impl Operation<'_, '_, '_> {
     }
 
     /// The lanes that may write through these addresses: helpers write only private memory.
-    fn writers(&self, operand: usize) -> u64 {
+    pub fn writers(&self, operand: usize) -> u64 {
         match self.space(operand) {
             AddressSpace::PRIVATE => self.active,
             AddressSpace::FLAT => {
@@ -319,20 +319,21 @@ impl Operation<'_, '_, '_> {
         recut(&words, &parts, leaves)
     }
 
-    pub fn store_value(
-        &mut self,
-        operand: usize,
-        addresses: &Addresses,
-        lanes: u64,
-        is_atomic: bool,
-    ) {
-        let leaves = self.leaves(self.operand_type(operand));
+    pub fn store_value(&mut self, operand: usize, addresses: &Addresses, lanes: u64) {
+        self.store_words(
+            self.operand_type(operand),
+            &self.arguments[operand].clone(),
+            addresses,
+            lanes,
+        );
+    }
+
+    pub fn store_words(&mut self, ty: Type, words: &Words, addresses: &Addresses, lanes: u64) {
+        let leaves = self.leaves(ty);
         let parts = transferred(leaves);
         let has_padding = parts.len() != leaves.len()
             && leaves.iter().map(|leaf| leaf.bits).sum::<u32>() % 8 != 0;
-        for (index, (leaf, word)) in
-            parts.iter().zip(recut(&self.arguments[operand], leaves, &parts)).enumerate()
-        {
+        for (index, (leaf, word)) in parts.iter().zip(recut(words, leaves, &parts)).enumerate() {
             let is_padded = has_padding && index + 1 == parts.len();
             for lane in lanes::each(lanes) {
                 let Some(at) = addresses[lane].part((leaf.offset / 8) as u32, leaf.bytes()) else {
@@ -343,7 +344,7 @@ impl Operation<'_, '_, '_> {
                         && leaf.space.is_some_and(|space| is_movable_pointer(space, bits))
                 };
                 let value = word.get(lane).filter(|bits| !escapes(bits) && !is_padded);
-                self.write(at, leaf.bytes(), value, lane, is_atomic);
+                self.write(at, leaf.bytes(), value, lane, false);
             }
         }
     }
@@ -360,7 +361,7 @@ impl Operation<'_, '_, '_> {
     pub fn store(&mut self, access: Access) -> Evaluated {
         let (size, lanes) = (self.types().store_size(self.operand_type(1)), self.writers(0));
         let addresses = self.addresses(0, lanes, access.align(), |_| size)?;
-        self.store_value(1, &addresses, lanes, false);
+        self.store_value(1, &addresses, lanes);
         Ok(Words::new())
     }
 

@@ -6,8 +6,10 @@
 mod aggregate;
 mod analysis;
 mod buffer;
+mod composite;
 mod convert;
 mod cross_lane;
+mod direct;
 mod float;
 mod flow;
 mod hardware;
@@ -23,6 +25,7 @@ mod pointer;
 mod roles;
 mod scout;
 mod shape;
+mod system;
 mod word;
 
 use std::cell::OnceCell;

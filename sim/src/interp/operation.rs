@@ -12,13 +12,13 @@ use super::analysis::Analysis;
 use super::flow::WaveState;
 use super::inexact::Product;
 use super::shape::{Leaf, format_of, integers, recut};
+use super::system::TO_NEAREST;
 use super::word::{Word, Words, gather};
 use super::{Comparison, Interpreter, Run, Stop};
-use crate::launch::{DISPATCH_ID, DISPATCH_PACKET, KERNEL_ARGUMENTS, KernelArguments, QUEUE};
 use crate::model::bits::signed;
 use crate::model::lanes::{self, LANES};
 use crate::model::memory::Origin;
-use crate::model::waitcnt::{AtBarrier, Counter, Thresholds};
+use crate::model::waitcnt::AtBarrier;
 
 pub type Evaluated = Result<Words, Stop>;
 
@@ -131,6 +131,9 @@ impl<'a> Operation<'a, '_, '_> {
     }
 
     pub fn evaluate(&mut self) -> Evaluated {
+        if self.wave.rounding != TO_NEAREST && self.types().is_float(self.inst.ty) {
+            return self.unsupported("floats in another rounding mode");
+        }
         if matches!(self.inst.op, Op::Cast(CastOp::Bitcast)) || !self.is_uniform() {
             return self.evaluate_lanes();
         }
@@ -170,7 +173,7 @@ impl<'a> Operation<'a, '_, '_> {
             | Op::ExtractValue
             | Op::InsertValue => self.rearrange(),
             Op::Gep => self.address()?,
-            Op::Alloca { .. } => self.allocate()?,
+            Op::Alloca { align_log2 } => self.allocate(1 << align_log2)?,
             Op::Load(access) => self.load(access)?,
             Op::Store(access) => self.store(access)?,
             Op::AtomicRmw(op, access) => self.read_modify_write(op, access)?,
@@ -247,35 +250,9 @@ impl<'a> Operation<'a, '_, '_> {
         Words::new()
     }
 
-    /// Only assembly that holds nothing but comments can be run: it hands back tied operands.
-    fn inline_assembly(&mut self, id: rgcn_frontend::AsmId) -> Evaluated {
-        let asm = &self.interpreter.module[id];
-        if !asm.text.lines().all(|line| line.trim().is_empty() || line.trim().starts_with(';')) {
-            return self.unsupported("inline assembly");
-        }
-        let mut result = self.undefined_result();
-        let inputs =
-            asm.constraints.split(',').filter(|constraint| !constraint.starts_with(['=', '~']));
-        let mut outputs =
-            asm.constraints.split(',').filter(|constraint| constraint.starts_with('='));
-        let is_scalar = outputs.any(|output| !output.contains('v'));
-        for (constraint, words) in inputs.zip(&self.arguments) {
-            let Ok(output) = constraint.parse::<u64>() else { continue };
-            let path: &[u64] =
-                if self.types().is_aggregate(self.inst.ty) { &[output] } else { &[] };
-            let range = self.interpreter.shapes.member(self.inst.ty, path);
-            if range.len() == words.len()
-                && (!is_scalar || words.iter().all(|word| word.uniform(self.lanes).is_some()))
-            {
-                result[range].clone_from_slice(words);
-            }
-        }
-        Ok(result)
-    }
-
     fn intrinsic(&mut self, intrinsic: Intrinsic) -> Evaluated {
         type Family<'a, 'w, 'r> = fn(&mut Operation<'a, 'w, 'r>, Intrinsic) -> Option<Evaluated>;
-        let families: [Family; 7] = [
+        let families: [Family; 9] = [
             Self::float_intrinsic,
             Self::integer_intrinsic,
             Self::hardware_intrinsic,
@@ -283,104 +260,10 @@ impl<'a> Operation<'a, '_, '_> {
             Self::cross_lane_intrinsic,
             Self::pixel_intrinsic,
             Self::wave_intrinsic,
+            Self::composite_intrinsic,
+            Self::direct_intrinsic,
         ];
         let found = families.iter().find_map(|family| family(self, intrinsic));
         found.unwrap_or_else(|| self.unsupported(format!("llvm.{}", intrinsic.name())))
-    }
-
-    /// What a wave is started with, and the instructions that only steer it.
-    fn wave_intrinsic(&mut self, intrinsic: Intrinsic) -> Option<Evaluated> {
-        use Intrinsic::*;
-        let (group, target) = (self.wave.group, &self.interpreter.target);
-        let is_kernel = self.wave.entry.call_conv == rgcn_frontend::CallConv::Kernel;
-        let work_item = |axis: usize| {
-            let first = self.wave.index * target.wave_size() as usize;
-            Word::build(self.lanes, |lane| Some(group.work_item(first + lane)[axis].into()))
-        };
-        let word = match intrinsic {
-            WorkitemIdX | WorkitemIdY | WorkitemIdZ
-                if !is_kernel && self.wave.entry.call_conv != rgcn_frontend::CallConv::C =>
-            {
-                return None;
-            }
-            WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | DispatchPtr | DispatchId | QueuePtr
-            | KernargSegmentPtr | ImplicitArgPtr
-                if !is_kernel =>
-            {
-                return None;
-            }
-            WorkitemIdX => work_item(0),
-            WorkitemIdY => work_item(1),
-            WorkitemIdZ => work_item(2),
-            WorkgroupIdX => Word::splat(group.id[0].into()),
-            WorkgroupIdY => Word::splat(group.id[1].into()),
-            WorkgroupIdZ => Word::splat(group.id[2].into()),
-            WaveId => Word::splat(self.wave.index as u64),
-            DispatchPtr => Word::splat(DISPATCH_PACKET),
-            DispatchId => Word::splat(DISPATCH_ID),
-            QueuePtr => Word::splat(QUEUE),
-            KernargSegmentPtr => Word::splat(KERNEL_ARGUMENTS),
-            ImplicitArgPtr => Word::splat(
-                KERNEL_ARGUMENTS
-                    + KernelArguments::of(self.wave.entry, self.types(), target).hidden,
-            ),
-            ImplicitBufferPtr => {
-                Word::splat(crate::launch::implicit_buffer(self.wave.entry.call_conv))
-            }
-            WavefrontSize => Word::splat(target.wave_size().into()),
-            ReadCycleCounter
-            | ReadSteadyCounter
-            | SMemTime
-            | SMemRealTime
-            | SGetPc
-            | SGetReg
-            | SSendMsgRtn
-            | GroupStaticSize
-            | SGetWaveIdInWorkgroup => Word::UNDEFINED,
-            Trap | Unreachable => return Some(self.undefined("it traps")),
-            SBarrier | SBarrierSignal | SBarrierWait => {
-                self.wave
-                    .barriers
-                    .extend((intrinsic != SBarrierWait).then_some(self.wave.released));
-                self.wave.at_barrier = intrinsic != SBarrierSignal;
-                return Some(Ok(Words::new()));
-            }
-            SWaitcnt => {
-                self.wave.released.lds |= Thresholds::combined(self.immediate(0) as u16, target)
-                    .get(Counter::Lds)
-                    == Some(0);
-                return Some(Ok(self.synchronise()));
-            }
-            WaveBarrier | SWaitLoadCnt | SWaitStoreCnt | SWaitDsCnt => {
-                return Some(Ok(self.synchronise()));
-            }
-            SchedBarrier
-            | SchedGroupBarrier
-            | IglpOpt
-            | SWaitSampleCnt
-            | SWaitBvhCnt
-            | SWaitExpCnt
-            | SWaitKmCnt
-            | SWaitEventExportReady
-            | SSleep
-            | SSleepVar
-            | SNop
-            | SSetPrio
-            | SSetHalt
-            | SIncPerfLevel
-            | SDecPerfLevel
-            | STtraceData
-            | STtraceDataImm
-            | SDcacheInv
-            | SDcacheInvVol
-            | SDcacheWb
-            | SDcacheWbVol
-            | BufferWbinvl1
-            | BufferWbinvl1Sc
-            | BufferWbinvl1Vol
-            | DebugTrap => return Some(Ok(Words::new())),
-            _ => return None,
-        };
-        Some(Ok(word.alone()))
     }
 }

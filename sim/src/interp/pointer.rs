@@ -6,7 +6,9 @@
 
 use std::rc::Rc;
 
-use rgcn_frontend::{AddressSpace, CastOp, EntityRef, Flags, Module, Symbol, Type};
+use rgcn_frontend::{
+    AddressSpace, Block, CastOp, EntityRef, Flags, Function, Module, Symbol, Type,
+};
 
 use super::operation::{Evaluated, Operation};
 use super::shape::{Leaf, recut};
@@ -156,10 +158,19 @@ impl Operation<'_, '_, '_> {
             .expect("the operand is a pointer")
     }
 
-    pub fn allocate(&mut self) -> Evaluated {
+    pub fn allocate(&mut self, align: u64) -> Evaluated {
         // Each lane may ask for another size, and the rest of the largest is left unchecked.
         let counts = lanes::each(self.lanes).map(|lane| self.word(0).get(lane).unwrap_or(u64::MAX));
         let size = counts.max().unwrap_or(0).saturating_mul(self.function.alloca_size(self.value));
+        let is_in_frame = self.function.constant(self.function.operands(self.value)[0]).is_some()
+            && self.function.insts(Block::ENTRY).contains(&self.value);
+        if !is_in_frame {
+            let bytes = &mut self.wave.dynamic_stack_bytes;
+            *bytes = bytes.saturating_add(size).saturating_add(align);
+            if *bytes > Function::DYNAMIC_STACK_BYTES {
+                return self.undefined("it may overflow the stack");
+            }
+        }
         self.new_alloca(size, self.inst.ty)
     }
 

@@ -1,6 +1,6 @@
 //! A decoded instruction, with all that can be worked out about it before it runs.
 
-use rgcn_isa::{Form, Format, Generation, Inst, Op, Operand, Props, Target, Type};
+use rgcn_isa::{Delivery, Form, Format, Generation, Inst, Op, Operand, Props, Target, Type};
 
 use super::Problem;
 use super::access::Access;
@@ -40,6 +40,10 @@ pub fn source_type(op: Op, index: usize) -> Type {
 
 pub fn result_type(op: Op) -> Type {
     op.defs().first().map_or(Type::B32, |slot| slot.ty)
+}
+
+pub fn fills_lds(inst: &Inst) -> bool {
+    inst.mods.memory().delivery == Delivery::Lds
 }
 
 fn action(inst: &Inst, target: &Target) -> Option<Action> {
@@ -91,7 +95,7 @@ impl Step {
         }
         let lds_reads_m0 = op.is_ds() && (inst.mods.ds().gds || !target.since(Generation::Gfx9));
         let implicit_reads = [
-            (op.is(Props::READS_M0) || lds_reads_m0, Operand::M0),
+            (op.is(Props::READS_M0) || lds_reads_m0 || fills_lds(&inst), Operand::M0),
             (op.is(Props::READS_VCC), target.vcc()),
             (op.is(Props::READS_EXEC), target.exec()),
         ];

@@ -1,6 +1,6 @@
 //! The data side of a memory instruction: how bytes move between registers and given places.
 
-use rgcn_isa::{Delivery, Format as Encoding, Inst, Operand, Target};
+use rgcn_isa::{Format as Encoding, Inst, Operand, Target};
 
 use super::Context;
 use crate::machine::wave::Wave;
@@ -98,7 +98,7 @@ impl Transfer {
         let (mnemonic, modifiers) = (inst.op.name(), inst.mods.memory());
         let (direction, rest) = mnemonic.split_once('_')?.1.split_once('_')?;
         let (part, is_store) = (Part::of(rest), direction == "store");
-        if modifiers.delivery == Delivery::Lds || rest.ends_with("addtid") {
+        if rest.ends_with("addtid") {
             return None;
         }
         if direction == "atomic" {

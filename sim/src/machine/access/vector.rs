@@ -36,25 +36,41 @@ pub fn execute(
             check_write(address, transfer.bytes(), lane, wave, context)?;
         }
         let (group, thread) = (wave.group, wave.thread(lane));
-        transfer.apply(
-            Data::of(inst, lane, transfer),
-            wave,
-            context,
-            |offset, bytes| match address {
-                Address::Global(address) => Some(Place::global(address).plus(offset.into())),
-                Address::Buffer(descriptor, address) => {
-                    descriptor.locate(address.plus(offset), bytes)
-                }
-                Address::Lds(address) => Some(Place::lds(group, address.wrapping_add(offset))),
-                Address::Private(address) => {
-                    Some(Place::private(thread, address.wrapping_add(offset)))
-                }
-            },
-        );
+        let locate = |offset: u32, bytes| match address {
+            Address::Global(address) => Some(Place::global(address).plus(offset.into())),
+            Address::Buffer(descriptor, address) => descriptor.locate(address.plus(offset), bytes),
+            Address::Lds(address) => Some(Place::lds(group, address.wrapping_add(offset))),
+            Address::Private(address) => Some(Place::private(thread, address.wrapping_add(offset))),
+        };
+        if inst.mods.memory().delivery == Delivery::Lds {
+            fill_lds(transfer, locate(0, transfer.bytes()), inst, lane, wave, context)?;
+            continue;
+        }
+        transfer.apply(Data::of(inst, lane, transfer), wave, context, locate);
         if inst.mods.memory().delivery == Delivery::Tfe {
             wave.set_lane_value(inst.def(0), inst.def(0).dwords() - 1, 1, lane, 0);
         }
     }
+    Ok(())
+}
+
+/// A lane's part of a load to LDS: one dword, however little was read.
+fn fill_lds(
+    transfer: &Transfer,
+    source: Option<Place>,
+    inst: &Inst,
+    lane: usize,
+    wave: &Wave,
+    context: &mut Context,
+) -> Result<(), Problem> {
+    let Transfer::Load { bytes: bytes @ ..=4, is_signed: false, .. } = *transfer else {
+        return Err(Problem::Unsupported);
+    };
+    let address = wave.m0().wrapping_add(immediate(inst) as u32).wrapping_add(4 * lane as u32);
+    check_write(Address::Lds(address), 4, lane, wave, context)?;
+    let (origin, memory) = (wave.origin(context.site, lane), &mut context.world.memory);
+    let value = source.map_or(0, |at| memory.load(at, bytes));
+    memory.store(Place::lds(wave.group, address), 4, value, origin);
     Ok(())
 }
 

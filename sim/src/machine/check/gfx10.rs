@@ -106,7 +106,7 @@ impl Windows {
 
     fn check_branches(&mut self, step: &Step, found: &mut Found) {
         let (op, immediate) = (step.op(), step.inst.mods.imm());
-        if op.is_ds() || (op.is_vmem() && op.format() != Format::Flat) {
+        if op.is_ds() || op.is_vmem() {
             let other =
                 self.last_access.filter(|&(_, was_ds)| self.has_branched && was_ds != op.is_ds());
             found.report(

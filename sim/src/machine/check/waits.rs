@@ -3,7 +3,7 @@
 use rgcn_isa::{Format, Generation, Op, Operand, Props, Target};
 
 use super::register_name;
-use crate::machine::step::Step;
+use crate::machine::step::{Step, fills_lds};
 use crate::machine::wave::Wave;
 use crate::machine::{Problem, Program};
 use crate::model::lanes;
@@ -34,23 +34,7 @@ pub enum Stream {
 
 use Stream::*;
 
-const STREAMS: [Stream; 15] = [
-    Load,
-    Sample,
-    Store,
-    Lds,
-    Gds,
-    Scalar,
-    Message,
-    FlatMemory,
-    FlatLds,
-    Position,
-    Parameter,
-    Colour,
-    GdsData,
-    StoreData,
-    ParameterLoad,
-];
+const STREAMS: usize = ParameterLoad as usize + 1;
 
 impl Stream {
     fn counter(self, target: &Target) -> Counter {
@@ -83,13 +67,15 @@ struct Pending {
 }
 
 pub struct Waits {
-    issued: [u64; STREAMS.len()],
-    completed: [u64; STREAMS.len()],
-    /// The last instruction of each stream.
-    latest: [u32; STREAMS.len()],
+    issued: [u64; STREAMS],
+    completed: [u64; STREAMS],
+    /// Each stream that has been used, with its last instruction.
+    latest: [Option<(Stream, u32)>; STREAMS],
     pending: Vec<Pending>,
     /// The number in its stream and the offset of the last store to each memory.
     last_stores: AtBarrier<(u64, u32)>,
+    /// The same for the last load to LDS.
+    last_fill: (u64, u32),
     /// Whether the instruction before added to the export counter.
     was_export_counted: bool,
     /// For each register, how many entries of `pending` name it.
@@ -105,6 +91,7 @@ impl Default for Waits {
             latest,
             pending,
             last_stores,
+            last_fill: (0, 0),
             was_export_counted: false,
             busy: Box::new([0; Operand::INDICES]),
         }
@@ -117,7 +104,7 @@ fn uses_sampler(op: Op) -> bool {
 
 /// The streams on which an instruction counts until its result has arrived.
 fn result_streams(step: &Step, target: &Target) -> &'static [Stream] {
-    let (op, returns) = (step.op(), !step.inst.defs().is_empty());
+    let (op, returns) = (step.op(), !step.inst.defs().is_empty() || fills_lds(&step.inst));
     let stores = (op.is(Props::STORES | Props::ATOMIC) && !returns)
         || op == Op::GlobalWb
         || op == Op::GlobalWbinv;
@@ -183,7 +170,9 @@ impl Waits {
     /// The last instruction of a stream, if any of it may be in flight.
     pub fn in_flight(&self, stream: Stream) -> Option<u32> {
         let index = stream as usize;
-        (self.completed[index] < self.issued[index]).then_some(self.latest[index])
+        self.latest[index]
+            .filter(|_| self.completed[index] < self.issued[index])
+            .map(|latest| latest.1)
     }
 
     /// A store to each memory that may still be in flight.
@@ -251,6 +240,9 @@ impl Waits {
         for &stream in streams {
             self.issue(stream, step, wave.exec(), step.inst.defs(), true);
         }
+        if fills_lds(&step.inst) {
+            self.last_fill = (self.issued[Load as usize], step.offset);
+        }
         // A buffer store may be a spill, which no fence orders.
         let may_be_private = step.op().format() == Format::Scratch
             || (step.op().format() == Format::Buffer && program.resources.scratch_bytes > 0);
@@ -288,7 +280,7 @@ impl Waits {
         is_write: bool,
     ) {
         self.issued[stream as usize] += 1;
-        self.latest[stream as usize] = step.offset;
+        self.latest[stream as usize] = Some((stream, step.offset));
         let (number, format, samples) =
             (self.issued[stream as usize], step.op().format(), uses_sampler(step.op()));
         for &registers in operands.iter().filter(|operand| operand.is_register()) {
@@ -309,7 +301,7 @@ impl Waits {
     /// An operation is known to be complete if so many of its stream came after it that the
     /// counter could not be this low otherwise.
     fn wait(&mut self, thresholds: Thresholds, target: &Target) {
-        for stream in STREAMS {
+        for &(stream, _) in self.latest.iter().flatten() {
             let index = stream as usize;
             match thresholds.get(stream.counter(target)) {
                 Some(allowed) if allowed == 0 || stream.is_ordered() => {
@@ -335,6 +327,13 @@ impl Waits {
         target: &Target,
         program: &Program,
     ) -> Result<(), Problem> {
+        if step.op().is_ds()
+            && step.op().accesses_memory()
+            && self.last_fill.0 > self.completed[Load as usize]
+        {
+            let cause = program.describe(self.last_fill.1);
+            return Problem::rule(format!("missing wait: LDS is still being filled by\n  {cause}"));
+        }
         let is_geometry_done = step.inst.mods.imm() & 15 == 3 && !target.since(Generation::Gfx11);
         let (streams, what): (&[Stream], _) = match step.op() {
             Op::SBarrier if !target.since(Generation::Gfx10) => {
