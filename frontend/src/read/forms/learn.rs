@@ -55,7 +55,9 @@ impl Parser<'_> {
         let takes_all = values.count() == self.function.operands(inst).len();
         let is_plain = match made.op {
             Op::Gep => true,
-            Op::Intrinsic(intrinsic) => takes_all && !intrinsic.is_copy_or_fill(),
+            Op::Intrinsic(intrinsic) => {
+                takes_all && !intrinsic.is_copy_or_fill() && !intrinsic.is_masked()
+            }
             Op::Binary(_) | Op::FNeg | Op::ICmp(_) | Op::FCmp(_) | Op::Select => takes_all,
             Op::Freeze | Op::ExtractElement | Op::InsertElement => takes_all,
             Op::Load(_) | Op::Store(_) | Op::Image(_) | Op::Buffer(_) => takes_all,
