@@ -21,9 +21,10 @@ impl Lowering<'_> {
         for piece in pieces {
             let (number, rest) = piece.split_once('}').unwrap_or((piece, ""));
             match number.parse().ok().and_then(|number: usize| listed.get(number)) {
-                Some(group) => {
-                    self.unallocated.operand(group[0], group.len(), &[], &mut placeholder).print(&mut text)
-                }
+                Some(group) => self
+                    .unallocated
+                    .operand(group[0], group.len(), &[], &mut placeholder)
+                    .print(&mut text),
                 // The assembler will point at it.
                 None => text.extend(["${", number, "}"].concat().bytes()),
             }
