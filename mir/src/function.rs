@@ -131,6 +131,12 @@ impl Function {
         self.banks.push(bank)
     }
 
+    /// Adds registers after the last.
+    #[inline(never)]
+    pub fn add_regs(&mut self, bank: Bank, count: usize) {
+        (0..count).for_each(|_| _ = self.banks.push(bank));
+    }
+
     /// Makes an instruction, for the caller to put in a block.
     #[inline]
     pub fn new_inst(&mut self, opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Inst {

@@ -24,6 +24,7 @@ const MOST_EXACT_ROUNDS: u32 = 24;
 impl Analysis {
     /// Classes only rise, from scalar. A branch that turns divergent changes where lanes wait, and
     /// so the class of phis and of values that leave loops.
+    #[inline(never)]
     pub(super) fn classify(&mut self, dag: &Dag) {
         self.route.start(dag.blocks.iter().map(|block| Step {
             succs: match block.exit {

@@ -93,6 +93,7 @@ impl Analysis {
     }
 
     /// Arguments come before their users, so one walk backwards finds nearly all that is used.
+    #[inline(never)]
     fn count_uses(&mut self, dag: &Dag) {
         self.block_starts.clear();
         self.block_starts.resize(dag.blocks.len() + 1, 0);
@@ -107,44 +108,32 @@ impl Analysis {
             }
         }
 
-        for (reached, node) in dag.nodes.iter().rev() {
-            let facts = &mut self.facts[reached.index()];
-            if node.flags.contains(Flags::EFFECT) {
+        let nodes = &*dag.nodes;
+        let facts = &mut self.facts[..nodes.len()];
+        let counts = &mut self.block_starts[..];
+        for reached in (0..nodes.len()).rev() {
+            if nodes[reached].flags.contains(Flags::EFFECT) {
                 // So that it never seems to have a single use.
-                facts.uses = facts.uses.saturating_add(EFFECT_USES);
+                facts[reached].uses = facts[reached].uses.saturating_add(EFFECT_USES);
             }
-            let mut next = (facts.uses > 0).then_some(reached);
+            let mut next = (facts[reached].uses > 0).then_some(NodeId::new(reached));
             while let Some(id) = next {
-                self.use_args(dag, id, reached);
+                let user = &nodes[id.index()];
+                counts[user.block as usize] += u32::from(!matches!(user.kind, Kind::Const(_)));
+                if concerns_lanes(dag, user.kind) {
+                    self.lane_nodes.push(id);
+                }
+                let is_sum = matches!(user.kind, Kind::FAdd | Kind::FNeg);
+                for &arg in dag.args_of(user) {
+                    // The walk has passed this one, and took it to be unused.
+                    if arg.index() > reached && facts[arg.index()].uses == 0 {
+                        std::hint::cold_path();
+                        self.worklist.push(arg);
+                    }
+                    facts[arg.index()].add_use(is_sum && user.block == nodes[arg.index()].block);
+                }
                 next = self.worklist.pop();
             }
-        }
-    }
-
-    /// Queues any argument that the walk, which has got to `reached`, took to be unused.
-    #[inline(always)]
-    fn use_args(&mut self, dag: &Dag, id: NodeId, reached: NodeId) {
-        let user = &dag[id];
-        match user.kind {
-            Kind::Const(_) => return,
-            Kind::Machine(index)
-                if matches!(dag.templates[index as usize].lanes, Lanes::Any | Lanes::Exact) => {}
-            Kind::Machine(_)
-            | Kind::Kill
-            | Kind::Demote
-            | Kind::Quads
-            | Kind::Strict(_)
-            | Kind::SetInactive => self.lane_nodes.push(id),
-            _ => {}
-        }
-        self.block_starts[user.block as usize] += 1;
-        let is_sum = matches!(user.kind, Kind::FAdd | Kind::FNeg);
-        for &arg in dag.args(id) {
-            let facts = &mut self.facts[arg.index()];
-            if facts.uses == 0 && arg > reached {
-                self.worklist.push(arg);
-            }
-            facts.add_use(is_sum && user.block == dag[arg].block);
         }
     }
 
@@ -153,19 +142,37 @@ impl Analysis {
         self[id].uses > EFFECT_USES
     }
 
+    #[inline(never)]
     fn sort_into_blocks(&mut self, dag: &Dag) {
-        let starts = &mut self.block_starts;
+        let starts = &mut self.block_starts[..];
         for block in 1..starts.len() {
             starts[block] += starts[block - 1];
         }
         self.order.clear();
         self.order.resize(starts[dag.blocks.len()] as usize, NodeId::UNDEF);
-        for ((id, node), facts) in dag.nodes.iter().zip(&self.facts).rev() {
+        let (nodes, order) = (&*dag.nodes, &mut self.order[..]);
+        let all_facts = &self.facts[..nodes.len()];
+        for index in (0..nodes.len()).rev() {
+            let (node, facts) = (&nodes[index], all_facts[index]);
             if facts.uses > 0 && !matches!(node.kind, Kind::Const(_)) {
                 let start = &mut starts[node.block as usize];
                 *start -= 1;
-                self.order[*start as usize] = id;
+                order[*start as usize] = NodeId::new(index);
             }
         }
+    }
+}
+
+/// Whether a node needs other lanes than the active ones, or changes which those are.
+#[inline(always)]
+fn concerns_lanes(dag: &Dag, kind: Kind) -> bool {
+    match kind {
+        Kind::Machine(index) => {
+            !matches!(dag.templates[index as usize].lanes, Lanes::Any | Lanes::Exact)
+        }
+        _ => matches!(
+            kind,
+            Kind::Kill | Kind::Demote | Kind::Quads | Kind::Strict(_) | Kind::SetInactive
+        ),
     }
 }

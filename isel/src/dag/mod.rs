@@ -15,10 +15,10 @@ mod wide;
 
 use std::ops::{Index, Range};
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::EntityRef;
 pub use effects::{Access, Assembly, Binding, Output, Place, Space, Template};
 pub use known_bits::low_ones;
-pub use node::{Field, Flags, Kind, Node, NodeId, Ty};
+pub use node::{Field, Flags, Kind, Node, NodeId, NodeList, Ty};
 use rgcn_isa::Target;
 use rgcn_mir::{FloatMode, Input, Location};
 use rustc_hash::FxHashMap;
@@ -57,7 +57,7 @@ pub struct Block {
 pub struct Dag {
     pub target: Target,
     pub float_mode: FloatMode,
-    pub nodes: PrimaryMap<NodeId, Node>,
+    pub nodes: NodeList,
     /// The arguments of phis and templates.
     pub pool: Vec<NodeId>,
     pub blocks: Vec<Block>,
@@ -87,7 +87,7 @@ impl Dag {
         Self {
             target,
             float_mode: FloatMode::default(),
-            nodes: PrimaryMap::new(),
+            nodes: NodeList::default(),
             pool: Vec::new(),
             blocks: Vec::new(),
             inputs: Vec::new(),
@@ -106,7 +106,7 @@ impl Dag {
     pub fn reset(&mut self, target: Target, float_mode: FloatMode, blocks: usize, values: usize) {
         self.target = target;
         self.float_mode = float_mode;
-        self.nodes.clear();
+        self.nodes.0.clear();
         self.pool.clear();
         self.inputs.clear();
         self.accesses.clear();
@@ -130,7 +130,11 @@ impl Dag {
 
     #[inline]
     pub fn args(&self, id: NodeId) -> &[NodeId] {
-        let node = &self.nodes[id];
+        self.args_of(&self.nodes[id])
+    }
+
+    #[inline(always)]
+    pub fn args_of<'a>(&'a self, node: &'a Node) -> &'a [NodeId] {
         match node.arity {
             Node::POOLED => &self.pool[node.args[0].index()..][..node.args[1].index()],
             arity => &node.args[..arity as usize],
@@ -222,37 +226,46 @@ impl Dag {
         node
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pure(&mut self, kind: Kind, ty: Ty, args: &[NodeId], flags: Flags) -> NodeId {
-        self.number(Node { flags, ..self.make(kind, ty, ty.dwords(), args) })
+        self.nodes.push(Node { flags, ..self.make(kind, ty, ty.dwords(), args) });
+        self.number_last()
     }
 
-    /// The node equal to this one that is in scope, or else this one. An equal one is a user of
-    /// the same newest argument, and that seldom has many.
     #[inline(always)]
-    fn number(&mut self, mut node: Node) -> NodeId {
-        let newest = node.args[0].max(node.args[1]).max(node.args[2]);
-        node.next_user = self[newest].last_user;
+    fn number(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        self.number_last()
+    }
+
+    /// Keeps the last node, unless an equal one is in scope. That is a user of the same newest
+    /// argument, which seldom has many.
+    #[inline(never)]
+    fn number_last(&mut self) -> NodeId {
+        let (node, earlier) = self.nodes.0.split_last_mut().expect("one has just been added");
+        let id = NodeId::new(earlier.len());
+        let newest = node.args[0].max(node.args[1]).max(node.args[2]).index();
+        node.next_user = earlier[newest].last_user;
         let mut candidate = node.next_user;
         for _ in 0..MOST_USERS_COMPARED {
             if candidate == NodeId::UNDEF {
                 break;
             }
-            let other = &mut self.nodes[candidate];
+            let other = &mut earlier[candidate.index()];
             if other.args == node.args
-                && other.kind == node.kind
-                && other.ty == node.ty
+                && other.does_the_same(node)
                 && self.blocks[other.block as usize].in_scope
             {
                 other.flags &= node.flags;
+                self.nodes.0.pop();
                 return candidate;
             }
             candidate = other.next_user;
         }
 
-        node.zeros = self.known_zeros(&node);
-        self.nodes[newest].last_user = self.nodes.next_key();
-        self.nodes.push(node)
+        earlier[newest].last_user = id;
+        self.nodes[id].zeros = self.known_zeros(&self[id]);
+        id
     }
 
     /// A guess, from the nearest part of the graph so far, that all lanes have the same value.

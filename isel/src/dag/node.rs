@@ -1,5 +1,7 @@
 //! What the DAG is made of.
 
+use std::ops::{Deref, Index, IndexMut};
+
 use bitflags::bitflags;
 use cranelift_entity::entity_impl;
 use rgcn_isa::{Op, Type, Valu};
@@ -240,4 +242,47 @@ const _: () = assert!(size_of::<Node>() <= 44);
 impl Node {
     /// The arguments are in the DAG's pool: `args` holds their start and their number.
     pub const POOLED: u8 = u8::MAX;
+
+    /// Whether both apply one operation to their arguments.
+    #[inline(never)]
+    pub fn does_the_same(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.ty == other.ty
+    }
+}
+
+/// The nodes by their numbers. Unlike an entity map, it can take back the last.
+#[derive(Default)]
+pub struct NodeList(pub(super) Vec<Node>);
+
+impl NodeList {
+    #[inline(always)]
+    pub fn push(&mut self, node: Node) -> NodeId {
+        self.0.push(node);
+        NodeId(self.0.len() as u32 - 1)
+    }
+}
+
+impl Deref for NodeList {
+    type Target = [Node];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Node] {
+        &self.0
+    }
+}
+
+impl Index<NodeId> for NodeList {
+    type Output = Node;
+
+    #[inline(always)]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.0[id.0 as usize]
+    }
+}
+
+impl IndexMut<NodeId> for NodeList {
+    #[inline(always)]
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.0[id.0 as usize]
+    }
 }

@@ -19,11 +19,17 @@ impl Dag {
     }
 
     /// The bits of a constant of one or two dwords.
-    #[inline]
+    #[inline(always)]
     pub fn constant_bits(&self, id: NodeId) -> Option<u64> {
-        let Some([low, high, _]) = self.matches(id, Kind::Concat) else {
-            return self.as_constant(id).map(u64::from);
-        };
+        match self[id].kind {
+            Kind::Const(bits) => Some(bits.into()),
+            Kind::Concat => self.constant_pair(id),
+            _ => None,
+        }
+    }
+
+    fn constant_pair(&self, id: NodeId) -> Option<u64> {
+        let [low, high, _] = self[id].args;
         Some(u64::from(self.as_constant(high)?) << 32 | u64::from(self.as_constant(low)?))
     }
 

@@ -1,10 +1,12 @@
 //! Puts the selected instructions in order and cuts them into the blocks of the lanes' graph.
 
+use std::ops::Range;
+
 use rgcn_isa::{Format, Op, Props};
 use rgcn_mir::{Block, BlockId, Function, Inst, Opcode, Operand, OperandFlags, Order};
 
 use super::machine::M0;
-use super::{Item, Operands, Selector};
+use super::{Buffers, Item, Operands, Selector, SharedCopy};
 use crate::analysis::Class;
 use crate::dag::{Exit, Kind};
 
@@ -65,8 +67,41 @@ impl Layout<'_> {
         })
     }
 
-    #[inline]
-    fn add(&mut self, item: Item) {
+    /// Adds the runs of a block, each after the copies that it needs. Gives the other copies.
+    #[inline(never)]
+    fn add_runs<'c>(
+        &mut self,
+        buffers: &Buffers,
+        runs: Range<u32>,
+        mut copies: &'c [SharedCopy],
+    ) -> &'c [SharedCopy] {
+        let (items, ends) = (&buffers.items[..], &buffers.run_ends[..runs.end as usize]);
+        let mut end = ends.last().map_or(0, |&end| end as usize);
+        for run in runs.rev() {
+            while let [copy, rest @ ..] = copies
+                && copy.before == run
+            {
+                self.insts.push(copy.inst);
+                copies = rest;
+            }
+            let start = ends.get((run as usize).wrapping_sub(1)).map_or(0, |&start| start as usize);
+            items[start..end].iter().for_each(|item| self.add(item));
+            end = start;
+        }
+        copies
+    }
+
+    #[inline(always)]
+    fn add(&mut self, item: &Item) {
+        match item {
+            // Only scalar and pseudo-instructions bear on `m0`, SCC or the ends of blocks.
+            Item::Inst(inst) if inst.op().is_some_and(|op| !op.is_salu()) => self.insts.push(*inst),
+            _ => self.add_control(*item),
+        }
+    }
+
+    #[inline(never)]
+    fn add_control(&mut self, item: Item) {
         let inst = match item {
             Item::Inst(inst) => inst,
             Item::LoopStart | Item::IfStart => {
@@ -108,13 +143,14 @@ impl Layout<'_> {
 }
 
 impl Selector<'_> {
+    #[inline(never)]
     pub(super) fn assemble_blocks(&mut self) {
         let entry = self.make_entry();
         let exits: Vec<_> = (0..self.dag.blocks.len()).map(|block| self.exits_of(block)).collect();
         let only_m0 = self.only_m0_write(&entry);
         let buffers = &mut *self.buffers;
         buffers.copies.sort_by_key(|copy| std::cmp::Reverse(copy.before));
-        let mut copies = buffers.copies.iter().peekable();
+        let mut copies = &buffers.copies[..];
         let mut phis = buffers
             .phi_nodes
             .iter()
@@ -145,17 +181,7 @@ impl Selector<'_> {
                 let end = phis.peek().copied().unwrap_or(buffers.phis.len());
                 layout.insts.extend(&buffers.phis[start..end]);
             }
-            for run in buffers.block_runs[index].clone().rev() {
-                while let Some(copy) = copies.next_if(|copy| copy.before == run) {
-                    layout.insts.push(copy.inst);
-                }
-                let start =
-                    run.checked_sub(1).map_or(0, |before| buffers.run_ends[before as usize]);
-                for &item in &buffers.items[start as usize..buffers.run_ends[run as usize] as usize]
-                {
-                    layout.add(item);
-                }
-            }
+            copies = layout.add_runs(buffers, buffers.block_runs[index].clone(), copies);
 
             let last = layout.close();
             layout.function.blocks[last].lanes.succs.resize(exits.len(), last);

@@ -96,7 +96,7 @@ impl Selector<'_> {
     }
 
     /// A value without its negation, and whether it had one.
-    #[inline]
+    #[inline(always)]
     fn unsigned(&self, id: NodeId, ty: Ty) -> (NodeId, bool) {
         let node = &self.dag[id];
         if node.kind == Kind::FNeg && node.ty == ty { (node.args[0], true) } else { (id, false) }
@@ -158,7 +158,7 @@ impl Selector<'_> {
     }
 
     /// The operation that does a product and the sum that it is a term of.
-    #[inline]
+    #[inline(always)]
     fn fusion(&self, sum: NodeId, term: NodeId) -> Option<Op> {
         let (sum, product) = (&self.dag[sum], &self.dag[term]);
         if product.kind != Kind::FMul || product.ty != sum.ty {
@@ -250,7 +250,7 @@ impl Selector<'_> {
     }
 
     /// Does a sum, a product or an fma of singles with an instruction that converts halves too.
-    #[inline]
+    #[inline(always)]
     pub(super) fn select_mixed(&mut self, op: Op, id: NodeId, into: NodeId, mods: Valu) -> bool {
         let [a, b, c] = self.dag[id].args;
         let kind = self.dag[id].kind;
@@ -273,7 +273,7 @@ impl Selector<'_> {
     }
 
     /// Whether a single is a half that few enough use for each to convert it.
-    #[inline]
+    #[inline(always)]
     fn is_extended_half(&self, id: NodeId) -> bool {
         self.dag[id].kind == Kind::Valu(Op::VCvtF32F16, Valu::NONE) && self.facts[id].uses <= 2
     }

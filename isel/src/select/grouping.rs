@@ -12,26 +12,17 @@ const VECTOR_REACH: u32 = 100;
 /// The dwords that a scalar load may fetch for nothing between two that are wanted.
 const SCALAR_GAP: i32 = 3;
 
-/// What must be equal for two accesses to merge.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
-    is_store: bool,
-    space: Space,
-    base: NodeId,
-    offset: NodeId,
-    epoch: u32,
-    traits: u16,
-    number_format: Option<u8>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Member {
-    key: Key,
+    /// All that must be equal for two accesses to merge, packed so that it is quick to sort by.
+    key: [u64; 2],
     pub start: i32,
     end: i32,
     /// Its place in the block.
     place: u32,
     pub node: NodeId,
+    is_store: bool,
+    space: Space,
 }
 
 #[derive(Default)]
@@ -42,6 +33,7 @@ pub struct Groups {
 }
 
 impl Selector<'_> {
+    #[inline(never)]
     pub(super) fn group_accesses(&mut self, nodes: &[NodeId]) {
         let mut groups = std::mem::take(&mut self.buffers.groups);
         groups.members.clear();
@@ -51,14 +43,14 @@ impl Selector<'_> {
 
         let mut start = 0;
         for same_key in groups.members.chunk_by(|a, b| a.key == b.key) {
-            let overwrites = same_key[0].key.is_store
-                && same_key.windows(2).any(|pair| pair[0].end > pair[1].start);
+            let overwrites =
+                same_key[0].is_store && same_key.windows(2).any(|pair| pair[0].end > pair[1].start);
             let mut rest = same_key;
             while !rest.is_empty() {
                 let (group, after) =
                     rest.split_at(if overwrites { 1 } else { self.group_length(rest) });
                 let by_place = |member: &&Member| member.place;
-                let leader = match group[0].key.is_store {
+                let leader = match group[0].is_store {
                     true => group.iter().max_by_key(by_place),
                     false => group.iter().min_by_key(by_place),
                 };
@@ -95,28 +87,28 @@ impl Selector<'_> {
             bits << 1 | u16::from(flag)
         });
         let epoch = if stands_alone { !place } else { access.epoch };
-        let key = Key {
-            is_store,
-            space: access.space,
-            base: node.args[0],
-            offset: node.args[1],
-            epoch,
-            traits,
-            number_format: access.format.map(|format| format.number),
-        };
+        let format = access.format.map_or(0, |format| format.number + 1);
+        let manner = u32::from(traits) << 16
+            | u32::from(format) << 8
+            | (access.space as u32) << 1
+            | u32::from(is_store);
+        let join = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let key = [join(node.args[0].as_u32(), node.args[1].as_u32()), join(epoch, manner)];
         Some(Member {
             key,
             start: access.offset,
             end: access.offset.saturating_add(access.bytes.into()),
             place,
             node: id,
+            is_store,
+            space: access.space,
         })
     }
 
     /// How many of these members, which have one key and ascending offsets, go with the first.
     fn group_length(&self, members: &[Member]) -> usize {
         let first = members[0];
-        let is_scalar = !first.key.is_store && self.is_scalar(first.node);
+        let is_scalar = !first.is_store && self.is_scalar(first.node);
         let (reach, gap, most_bytes) =
             if is_scalar { (SCALAR_REACH, 4 * SCALAR_GAP, 64) } else { (VECTOR_REACH, 0, 16) };
         let (mut end, mut places) = (first.end, (first.place, first.place));
@@ -130,8 +122,7 @@ impl Selector<'_> {
                 // LDS has instructions for two places that need not touch.
                 let are_alike = member.end - member.start == first.end - first.start
                     && first.end - first.start <= 8;
-                return length
-                    + usize::from(length == 1 && first.key.space == Space::Lds && are_alike);
+                return length + usize::from(length == 1 && first.space == Space::Lds && are_alike);
             }
             (end, length) = (end.max(member.end), length + 1);
         }
@@ -142,7 +133,7 @@ impl Selector<'_> {
     fn may_wrap_between(&self, first: Member, end: i32) -> bool {
         let Kind::Load(index) = self.dag[first.node].kind else { return false };
         let access = &self.dag.accesses[index as usize];
-        let known_bits = self.dag.trailing_zeros(first.key.offset).min(31);
+        let known_bits = self.dag.trailing_zeros(self.dag[first.node].args[1]).min(31);
         access.space == Space::ConstantBuffer
             && !access.offset_is_safe
             && first.start >> known_bits != (end - 1) >> known_bits

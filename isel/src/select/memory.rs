@@ -178,7 +178,7 @@ impl<'a> Selector<'a> {
         if folds {
             let result = self.result(id, 0).as_reg();
             let state = self.state(load);
-            (state.reg, state.wanted, state.sign_extends) = (result, 1, true);
+            (state.reg, state.wanted, state.sign_extends) = (result.into(), 1, true);
         }
         folds
     }

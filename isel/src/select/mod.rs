@@ -25,6 +25,7 @@ use std::ops::Range;
 
 pub use address::{DWORD_FORMATS, family, immediate_part, offset_range};
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use rgcn_isa::{Mods, Op, Target};
 use rgcn_mir::{Bank, Function, Inst, InstFlags, Lanes, Opcode, Operand, Reg};
 use rustc_hash::FxHashMap;
@@ -39,7 +40,7 @@ type Operands = SmallVec<[Operand; 12]>;
 #[derive(Clone, Copy, Default)]
 struct NodeState {
     /// The first of its consecutive registers.
-    reg: Option<Reg>,
+    reg: PackedOption<Reg>,
     /// A bit for each dword that is asked for.
     wanted: u32,
     /// For a memory access, the group that it is merged with; for a phi, its instruction.

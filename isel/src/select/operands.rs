@@ -27,6 +27,13 @@ fn bank_for(lanes: Lanes) -> Bank {
     }
 }
 
+/// Whether a node of this kind may only give another's registers a new name.
+#[inline(always)]
+pub fn may_rename(kind: Kind) -> bool {
+    use Kind::*;
+    matches!(kind, Undef | Concat | Extract(_) | Quads | FNeg | FAbs | Escape(_))
+}
+
 impl Selector<'_> {
     /// The bank of the vector registers that the node being selected writes.
     #[inline]
@@ -41,7 +48,7 @@ impl Selector<'_> {
 
     #[inline(always)]
     fn first_reg(&mut self, id: NodeId) -> Reg {
-        match self.state(id).reg {
+        match self.state(id).reg.expand() {
             Some(reg) => reg,
             None => self.allocate(id),
         }
@@ -56,10 +63,10 @@ impl Selector<'_> {
             _ => (bank_for(self.facts[id].lanes), node.dwords.into()),
         };
         let first = self.function.new_reg(bank);
-        for _ in 1..dwords {
-            self.function.new_reg(bank);
+        if dwords > 1 {
+            self.function.add_regs(bank, dwords - 1);
         }
-        self.state(id).reg = Some(first);
+        self.state(id).reg = first.into();
         first
     }
 
@@ -88,21 +95,17 @@ impl Selector<'_> {
     pub(super) fn value(&mut self, id: NodeId, index: u8) -> Operand {
         match self.dag[id].kind {
             Kind::Const(bits) => Operand::literal(bits),
-            Kind::Undef
-            | Kind::Concat
-            | Kind::Extract(_)
-            | Kind::Quads
-            | Kind::FNeg
-            | Kind::FAbs
-            | Kind::Escape(_) => self.value_behind(id, index),
+            kind if may_rename(kind) => self.value_behind(id, index),
             _ => self.want(id, index),
         }
     }
 
     #[inline(always)]
-    fn want(&mut self, id: NodeId, index: u8) -> Operand {
-        self.state(id).wanted |= 1 << index.min(31);
-        self.result(id, index)
+    pub(super) fn want(&mut self, id: NodeId, index: u8) -> Operand {
+        let state = self.state(id);
+        state.wanted |= 1 << index.min(31);
+        let first = state.reg.expand().unwrap_or_else(|| self.allocate(id));
+        Operand::reg(Reg::new(first.index() + index as usize))
     }
 
     /// Looks through the nodes that only give another's registers a new name.

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::modifiers::may_be_modifier;
-use super::operands::is_literal;
-use crate::dag::NodeId;
+use super::operands::{is_literal, may_rename};
+use crate::dag::{Kind, NodeId};
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -63,6 +63,17 @@ impl Draft {
     }
 }
 
+#[inline(always)]
+fn takes_any_dword(slot: Slot) -> bool {
+    slot.file == File::Any && matches!(slot.ty, Type::B32 | Type::F32)
+}
+
+/// Whether a source of this kind is read from the node's own register, with nothing to fold.
+#[inline(always)]
+fn is_own_register(kind: Kind) -> bool {
+    !(matches!(kind, Kind::Const(_)) || may_rename(kind) || may_be_modifier(kind))
+}
+
 impl Selector<'_> {
     /// An operation on nodes that gives the whole result of a node.
     #[inline]
@@ -108,55 +119,83 @@ impl Selector<'_> {
         sources: &[S],
         mods: Valu,
     ) {
-        let mut inst = self.function.new_inst(mir::Opcode::Hardware(op), &[], &[]);
-        self.push_results(op, result, carry);
+        let first_operand = self.function.operands.len();
+        match result {
+            &[only] if op.is_plain() && !op.is(Props::SEPARATE) => {
+                self.function.operands.push(only)
+            }
+            _ => self.push_results(op, result, carry),
+        }
         let first_use = self.function.operands.len();
-        inst.def_count = (first_use - inst.first_operand as usize) as u16;
 
         let is_unusual = op.is(Props::SHORT_ONLY);
         let mut draft =
             Draft { op, mods, sdwa: None, on_bus: 0, literals: 0, is_unusual, is_short: false };
-        for (index, &source) in sources.iter().enumerate() {
-            let slot = draft.slot(index);
+        for (index, (&source, &slot)) in sources.iter().zip(op.uses()).enumerate() {
             match source.into() {
-                Source::Node(id) if slot.ty == Type::Mask => {
-                    let mask = self.mask(id);
-                    self.push_mask(&mut draft, mask);
+                Source::Node(id) if takes_any_dword(slot) && is_own_register(self.dag[id].kind) => {
+                    let operand = self.want(id, 0);
+                    draft.on_bus += u8::from(!self.is_vector(operand));
+                    self.function.operands.push(operand);
                 }
-                Source::Node(mut id) => {
-                    if may_be_modifier(self.dag[id].kind) {
-                        let all: SmallVec<[Source; 3]> =
-                            sources.iter().map(|&source| source.into()).collect();
-                        id = self.fold_modifiers(&mut draft, index, id, &all);
-                    }
-                    self.push_node(&mut draft, index, id, slot);
-                }
-                Source::Dword(id, dword) => {
-                    let operand = self.value(id, dword);
-                    self.push_dword(&mut draft, operand, slot);
-                }
-                Source::Low(id) => match self.value(id, 0) {
-                    low if low.as_reg().is_none() => self.push_dword(&mut draft, low, slot),
-                    low => self.push_pair(&mut draft, [low, Operand::undef(Bank::Vector)]),
-                },
-                Source::Operand(operand) => self.push_dword(&mut draft, operand, slot),
-                Source::Mask(mask) => self.push_mask(&mut draft, mask),
+                _ => self.push_source(&mut draft, index, sources),
             }
         }
-        inst.use_count = (self.function.operands.len() - first_use) as u16;
 
-        let most_literals = u8::from(self.target.has_vop3_literal() && !op.is(Props::MIX));
+        let mut inst = mir::Inst {
+            first_operand: first_operand as u32,
+            def_count: (first_use - first_operand) as u16,
+            use_count: (self.function.operands.len() - first_use) as u16,
+            ..self.function.new_inst(mir::Opcode::Hardware(op), &[], &[])
+        };
+        let most_literals = || u8::from(self.target.has_vop3_literal() && !op.is(Props::MIX));
         if draft.is_unusual
-            || draft.literals > most_literals
-            || u32::from(draft.on_bus) > self.target.constant_bus_limit()
+            || (draft.literals > 0 && draft.literals > most_literals())
+            || (draft.on_bus > 1 && u32::from(draft.on_bus) > self.target.constant_bus_limit())
         {
             inst = self.legalise(&mut draft, inst);
         }
-        inst.mods = draft.sdwa.map_or(draft.mods.into(), |sdwa| Mods::Sdwa(draft.mods, sdwa));
-        self.push(inst);
+        let inst = self.push(inst);
+        if draft.mods != Valu::NONE || draft.sdwa.is_some() {
+            inst.mods = draft.sdwa.map_or(draft.mods.into(), |sdwa| Mods::Sdwa(draft.mods, sdwa));
+        }
     }
 
-    #[inline(always)]
+    #[inline(never)]
+    fn push_source<S: Copy + Into<Source>>(
+        &mut self,
+        draft: &mut Draft,
+        index: usize,
+        sources: &[S],
+    ) {
+        let slot = draft.slot(index);
+        match sources[index].into() {
+            Source::Node(id) if slot.ty == Type::Mask => {
+                let mask = self.mask(id);
+                self.push_mask(draft, mask);
+            }
+            Source::Node(mut id) => {
+                if may_be_modifier(self.dag[id].kind) {
+                    let all: SmallVec<[Source; 3]> =
+                        sources.iter().map(|&source| source.into()).collect();
+                    id = self.fold_modifiers(draft, index, id, &all);
+                }
+                self.push_node(draft, index, id, slot);
+            }
+            Source::Dword(id, dword) => {
+                let operand = self.value(id, dword);
+                self.push_dword(draft, operand, slot);
+            }
+            Source::Low(id) => match self.value(id, 0) {
+                low if low.as_reg().is_none() => self.push_dword(draft, low, slot),
+                low => self.push_pair(draft, [low, Operand::undef(Bank::Vector)]),
+            },
+            Source::Operand(operand) => self.push_dword(draft, operand, slot),
+            Source::Mask(mask) => self.push_mask(draft, mask),
+        }
+    }
+
+    #[inline(never)]
     fn push_results(&mut self, op: Op, result: &[Operand], carry: Option<&LaneMask>) {
         let is_gfx11 = self.target.generation() == rgcn_isa::Generation::Gfx11;
         let flags = match op.defs()[0].ty {
