@@ -74,9 +74,13 @@ impl Target {
                 triple.parse().map_err(|error| Error::new(ErrorKind::Input, error))?
             }
         };
+        let in_triple = || {
+            let version = module.triple.strip_prefix("amdgpu")?.split('-').next()?;
+            Processor::named(&format!("gfx{}", version.replace('.', ""))).ok()
+        };
         let processor = match (self.processor, attributes.target_cpu.as_str()) {
             (Some(processor), _) => processor,
-            (None, "") => self.fallback.ok_or_else(|| {
+            (None, "") => in_triple().or(self.fallback).ok_or_else(|| {
                 let message = "no processor is given: pass one, as in -mcpu=gfx1010";
                 Error::new(ErrorKind::Options, message)
             })?,

@@ -203,7 +203,7 @@ fn range(text: &str) -> Option<RangeInclusive<u32>> {
 fn denormals(text: &str) -> Option<Denormals> {
     let flushes = |mode| match mode {
         "ieee" | "dynamic" | "" => Some(false),
-        "preserve-sign" | "positive-zero" => Some(true),
+        "preserve-sign" | "preservesign" | "positive-zero" | "positivezero" => Some(true),
         _ => None,
     };
     let (outputs, inputs) = text.split_once(',').unwrap_or((text, text));

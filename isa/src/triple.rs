@@ -50,7 +50,9 @@ impl FromStr for Os {
     /// Reads a whole triple, which may leave out the vendor.
     fn from_str(triple: &str) -> Result<Os, TripleError> {
         let mut parts = triple.split('-');
-        if parts.next() != Some("amdgcn") {
+        // From LLVM 23 on, it is `amdgpu`, which the processor's version may follow.
+        if !parts.next().is_some_and(|machine| machine == "amdgcn" || machine.starts_with("amdgpu"))
+        {
             return Err(TripleError(triple.to_owned()));
         }
         let system = parts.find_map(|part| match part {

@@ -37,6 +37,7 @@ pub fn calls(module: &mut Module, id: FunctionId) -> Result<(), Diagnostic> {
 fn inline(editor: &mut Editor, call: Value, callee: &Function, allocas: &mut Vec<Value>) -> Fate {
     let mut arguments = List::from_slice(editor.operands(call));
     for (argument, param) in arguments.iter_mut().zip(&callee.params) {
+        *argument = editor.reinterpret(*argument, param.ty);
         if let Some(ty) = param.pointee.filter(|_| param.flags.contains(ParamFlags::BYVAL)) {
             let align = param.align.unwrap_or(1).max(editor.types.align(ty));
             *argument = private_copy(editor, *argument, ty, align.into(), allocas);
@@ -73,7 +74,10 @@ fn inline(editor: &mut Editor, call: Value, callee: &Function, allocas: &mut Vec
     editor.block = after;
     let fate = match callee.return_type {
         Type::VOID => Fate::Remove,
-        ty => Fate::Become(editor.merge(ty, &results)),
+        ty => {
+            let result = editor.merge(ty, &results);
+            Fate::Become(editor.reinterpret(result, editor.ty(call)))
+        }
     };
     if let Some(top) = top {
         editor.emit(Op::Intrinsic(Intrinsic::StackRestore), Type::VOID, &[top]);

@@ -129,7 +129,15 @@ impl TypeChecker {
                 let params = callee.params.iter().map(|param| param.ty);
                 let count = if callee.is_variadic { params.len() } else { usize::MAX };
                 let arguments = operands.iter().take(count).map(|&argument| of(argument));
-                callee.is_declaration() || (callee.return_type == ty && arguments.eq(params))
+                // Device libraries from another release of clang may put a handle in another space.
+                let is_handle =
+                    |ty| matches!(types.kind(ty), TypeKind::Pointer(_)) && types.bits(ty) <= 64;
+                let fits =
+                    |given, wanted| given == wanted || (is_handle(given) && is_handle(wanted));
+                callee.is_declaration()
+                    || (fits(callee.return_type, ty)
+                        && arguments.len() == params.len()
+                        && arguments.zip(params).all(|(given, wanted)| fits(given, wanted)))
             }
             (Op::CallIndirect, &[callee, ..]) => is_pointer(callee),
             (Op::Asm(_), _) => true,

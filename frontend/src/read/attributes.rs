@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
+use super::cursor::Cursor;
 use super::forms::Gap;
 use super::keywords::Keywords;
 use super::{Parser, Result};
@@ -179,8 +180,32 @@ impl Parser<'_> {
         let value = if self.text.eat(b'=') { self.text.quoted()? } else { Default::default() };
         let Some(owner) = owner else { return Ok(()) };
         let (key, value) = (self.text.decode(key), self.text.decode(value));
+        self.set_attribute(owner, &key, &value, start)
+    }
+
+    /// `(outputs|inputs, float: outputs|inputs)`, which LLVM 23 has in place of two strings.
+    fn denormal_environment(&mut self, owner: Option<FunctionId>) -> Result<()> {
+        self.text.expect(b'(')?;
+        self.list(b')', |parser| {
+            let is_single = parser.text.rest.starts_with(b"float:");
+            parser.text.advance(if is_single { "float:".len() } else { 0 });
+            let (start, outputs) = (parser.text, parser.text.name()?);
+            let inputs = if parser.text.eat(b'|') { parser.text.name()? } else { outputs };
+            let modes = [outputs, inputs].map(|mode| parser.text.decode(mode)).join(",");
+            let key = if is_single { "denormal-fp-math-f32" } else { "denormal-fp-math" };
+            owner.map_or(Ok(()), |owner| parser.set_attribute(owner, key, &modes, start))
+        })
+    }
+
+    fn set_attribute(
+        &mut self,
+        owner: FunctionId,
+        key: &str,
+        value: &str,
+        start: Cursor,
+    ) -> Result<()> {
         let function = self.module.functions.get_mut(owner.index()).unwrap_or(&mut self.function);
-        let is_valid = function.attributes.set(&key, &value);
+        let is_valid = function.attributes.set(key, value);
         is_valid.ok_or_else(|| {
             start.error(format!("\"{value}\" is not a supported value for \"{key}\""))
         })
@@ -197,6 +222,7 @@ impl Parser<'_> {
                     self.tables.groups.uses.extend(owner.map(|owner| (group, owner)));
                 }
                 b'"' => self.string_attribute(owner)?,
+                b'd' if self.text.eat_word("denormal_fpenv") => self.denormal_environment(owner)?,
                 b'a'..=b'z' if self.text.keyword(&FUNCTION_WORDS).is_some() => {
                     self.skip_arguments()?;
                 }
@@ -236,6 +262,8 @@ impl Parser<'_> {
         while !self.text.eat(b'}') {
             if self.text.peek() == b'"' {
                 self.string_attribute(Some(owner))?;
+            } else if self.text.eat_word("denormal_fpenv") {
+                self.denormal_environment(Some(owner))?;
             } else {
                 self.text.name()?;
                 self.skip_arguments()?;

@@ -48,7 +48,7 @@ impl Parser<'_> {
             self.text.advance(length);
             return Ok(value);
         }
-        if !matches!(self.text.peek(), b'0'..=b'9' | b'-' | b'+') {
+        if !matches!(self.text.rest, [b'0'..=b'9' | b'-' | b'+', ..] | [b'f', b'0', b'x', ..]) {
             return self.other_constant(ty);
         }
         match self.module.types.kind(ty) {

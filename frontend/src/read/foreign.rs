@@ -3,7 +3,7 @@
 use super::{Reader, Result};
 use crate::{Diagnostic, Location};
 
-const SPIR_V: &str = "this is SPIR-V, not LLVM IR: a Vulkan driver such as RADV lowers it (RADV_DEBUG=llvm,preoptir prints the IR)";
+const SPIR_V: &str = "this is SPIR-V, not LLVM IR: a Vulkan driver such as RADV lowers it (RADV_DEBUG=llvm,shaders,preoptir prints the IR)";
 
 /// Words that give a language away, and the message. The first that fits is taken.
 const LANGUAGES: [(&[&str], &str); 7] = [
@@ -18,7 +18,7 @@ const LANGUAGES: [(&[&str], &str); 7] = [
     ),
     (
         &["MESA_SHADER_"],
-        "this is Mesa's NIR, not LLVM IR: RADV_DEBUG=llvm,preoptir prints the IR that is made from it",
+        "this is Mesa's NIR, not LLVM IR: RADV_DEBUG=llvm,shaders,preoptir prints the IR that is made from it",
     ),
     (
         &[".target sm_"],

@@ -50,16 +50,31 @@ fn printed_double(text: &[u8]) -> Option<(f64, usize)> {
     Some((if sign_length == 0 { magnitude } else { -magnitude }, sign_length + 12))
 }
 
+/// The bits of a float type, and those of its fraction.
+fn layout(ty: Type) -> (u32, u32) {
+    match ty {
+        Type::F16 => (16, 10),
+        Type::BF16 => (16, 7),
+        Type::F32 => (32, 23),
+        _ => (64, 52),
+    }
+}
+
+/// From version 23 on, LLVM prints decimals that are exact only once rounded to their type.
+fn rounded_decimal(token: &str, ty: Type) -> Option<u64> {
+    Some(match ty {
+        Type::F16 => f16::from_f64(token.parse().ok()?).to_bits().into(),
+        Type::BF16 => bf16::from_f64(token.parse().ok()?).to_bits().into(),
+        Type::F32 => token.parse::<f32>().ok()?.to_bits().into(),
+        _ => token.parse::<f64>().ok()?.to_bits(),
+    })
+}
+
 /// The bits of `number` in a float type that can hold it exactly.
 #[inline(always)]
 pub(crate) fn narrow(number: f64, ty: Type) -> Option<u64> {
     if number.is_nan() {
-        let (width, fraction) = match ty {
-            Type::F16 => (16, 10),
-            Type::BF16 => (16, 7),
-            Type::F32 => (32, 23),
-            _ => (64, 52),
-        };
+        let (width, fraction) = layout(ty);
         // A cast would make a signalling NaN quiet.
         let bits = number.to_bits();
         let magnitude = bits >> (52 - fraction) & (u64::MAX >> (65 - width));
@@ -112,13 +127,43 @@ impl Cursor<'_> {
             [b'0', b'x', ..] => {
                 u64::from_str_radix(&token[2..], 16).ok().map(|b| narrow(f64::from_bits(b), ty))
             }
-            _ if token.contains(['.', 'e']) => token.parse().ok().map(|n| narrow(n, ty)),
+            [b'f', b'0', b'x', digits @ ..] if 4 * digits.len() as u32 == layout(ty).0 => {
+                u64::from_str_radix(&token[3..], 16).ok().map(Some)
+            }
+            [b'+' | b'-', b'a'..=b'z', ..] => return self.named_float(token, ty),
+            _ if token.contains(['.', 'e']) => rounded_decimal(token, ty).map(Some),
             _ => None,
         };
         let bits = bits.ok_or_else(|| self.expected("a floating-point number"))?;
         let bits = bits.ok_or_else(|| self.error("the type cannot hold this number exactly"))?;
         self.advance(length);
         Ok(bits)
+    }
+
+    /// Reads `+inf`, `-qnan`, `+nan(0x1)`, `+snan(0x1)` and their kin, whose first word is `token`.
+    fn named_float(&mut self, token: &str, ty: Type) -> Result<u64> {
+        let (start, (width, fraction)) = (*self, layout(ty));
+        let quiet = 1 << (fraction - 1);
+        self.advance(token.len());
+        let bits = match &token[1..] {
+            "inf" => Some(0),
+            "qnan" => Some(quiet),
+            "nan" => {
+                self.payload().filter(|&payload| payload < quiet).map(|payload| quiet | payload)
+            }
+            "snan" => self.payload().filter(|payload| (1..quiet).contains(payload)),
+            _ => None,
+        };
+        let infinity = (u64::MAX >> (65 - width)) >> fraction << fraction;
+        let sign = u64::from(token.starts_with('-')) << (width - 1);
+        Ok(sign | infinity | bits.ok_or_else(|| start.expected("a floating-point number"))?)
+    }
+
+    fn payload(&mut self) -> Option<u64> {
+        self.expect(b'(').ok()?;
+        let name = self.name().ok()?;
+        self.expect(b')').ok()?;
+        u64::from_str_radix(self.decode(name).strip_prefix("0x")?, 16).ok()
     }
 
     /// Reads a decimal integer, modulo 2^64.
