@@ -125,16 +125,15 @@ impl Frame {
         self.slots.clear();
         (self.spilled_sgprs, self.spilled_vgprs) = (0, 0);
         let base = function.private_bytes.next_multiple_of(4);
-        let [lanes, dwords] =
-            slots::number(values, function.banks.len(), spilled, edits, |reg, number| {
-                self.slots[reg] = if values[reg].class == Class::Scalar {
-                    self.spilled_sgprs += 1;
-                    Slot::Lane(number)
-                } else {
-                    self.spilled_vgprs += 1;
-                    Slot::Memory(base + 4 * number)
-                };
-            });
+        let [lanes, dwords] = slots::number(function, values, spilled, edits, |reg, number| {
+            self.slots[reg] = if values[reg].class == Class::Scalar {
+                self.spilled_sgprs += 1;
+                Slot::Lane(number)
+            } else {
+                self.spilled_vgprs += 1;
+                Slot::Memory(base + 4 * number)
+            };
+        });
         self.scratch_bytes = base + 4 * dwords;
         lanes
     }

@@ -8,11 +8,11 @@ use std::collections::binary_heap::PeekMut;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rgcn_mir::Reg;
+use rgcn_mir::{Function, Reg};
 
 use crate::edit::{Edit, Place, Source, Step};
 use crate::registers::Class;
-use crate::value::{NEVER, Position, Values};
+use crate::value::{NEVER, Position, Traits, Values};
 
 /// How often to group again without the values that spoiled an attempt.
 const ATTEMPTS: usize = 3;
@@ -95,13 +95,29 @@ fn slots_of(edit: &Edit) -> (Option<Reg>, Option<Reg>) {
     }
 }
 
-/// `originals` is how many of the values are the function's own, and not stand-ins.
-fn group(values: &Values, originals: usize, spilled: &[Reg], edits: &[Edit]) -> Grouping {
+/// Each spilled phi with each of its operands that is spilled too.
+fn spilled_joins(function: &Function, values: &Values) -> impl Iterator<Item = (Reg, Reg)> {
+    let phis = function.blocks.values().flat_map(|block| block.phis());
+    let joins = phis.flat_map(|phi| {
+        let operands = function.uses(phi).iter().filter_map(|operand| operand.as_reg());
+        operands.map(|operand| (function.phi_result(phi), operand))
+    });
+    joins.filter(|&(phi, operand)| {
+        values[phi].is(Traits::STORED) && values[operand].is(Traits::STORED)
+    })
+}
+
+fn group(function: &Function, values: &Values, spilled: &[Reg], edits: &[Edit]) -> Grouping {
     let mut loners = BTreeSet::new();
     for _ in 0..ATTEMPTS {
         let mut grouping = Grouping::new(values, spilled);
-        for (to, from) in edits.iter().map(slots_of).filter_map(|(to, from)| to.zip(from)) {
-            if [to, from].iter().all(|reg| reg.index() < originals && !loners.contains(reg)) {
+        let copies = edits.iter().map(slots_of).filter_map(|(to, from)| to.zip(from));
+        for (to, from) in copies.chain(spilled_joins(function, values)) {
+            // The values beyond the function's own are stand-ins.
+            if [to, from]
+                .iter()
+                .all(|reg| reg.index() < function.banks.len() && !loners.contains(reg))
+            {
                 grouping.try_to_merge(to, from);
             }
         }
@@ -133,8 +149,8 @@ impl Pool {
 /// Tells `assign` each spilled value's slot, numbered within its bank, and returns how many scalar
 /// and vector slots there are.
 pub fn number(
+    function: &Function,
     values: &Values,
-    originals: usize,
     spilled: &[Reg],
     edits: &[Edit],
     mut assign: impl FnMut(Reg, u32),
@@ -142,7 +158,7 @@ pub fn number(
     if spilled.is_empty() {
         return [0, 0];
     }
-    let grouping = group(values, originals, spilled, edits);
+    let grouping = group(function, values, spilled, edits);
 
     // A phi's slot is also written on its edges, before it begins or after it ends.
     let mut extents = vec![(NEVER, 0); grouping.groups.len()];

@@ -28,6 +28,8 @@ bitflags! {
         const STORED = 1 << 4;
         /// It is the operand of a phi, and has joined that phi's web.
         const FEEDS_PHI = 1 << 5;
+        /// Some member of the web that it stands for is stored.
+        const HAS_SLOT = 1 << 10;
         const WANTS_VCC = 1 << 6;
         const NEEDS_VCC = 1 << 7;
         /// It has no register between blocks.

@@ -12,7 +12,7 @@ use super::Liveness;
 use crate::{Bank, BlockId, Function, Reg};
 
 /// How many list entries each instruction pays for.
-const ENTRIES_PER_INSTRUCTION: usize = 64;
+const ENTRIES_PER_INSTRUCTION: usize = 128;
 
 /// How many scalar and vector values may cross a block, once there are too many entries.
 const MOST_CROSSING: [usize; 2] = [96, 256];

@@ -16,6 +16,10 @@ use crate::value::{NEVER, Position, Traits};
 /// What leaving a loop adds to the distance of a use.
 const LOOP_EXIT: Position = 1 << 24;
 
+/// Uses beyond this are all as good as never. Every path then gives up the same values, and fewer
+/// need slots.
+const FAR: Position = 2048;
+
 #[derive(Clone, Copy)]
 struct Loop {
     start: Position,
@@ -166,7 +170,8 @@ impl Assigner<'_> {
         }
     }
 
-    /// Evicts the value whose next use is furthest, if that is at least `least` away.
+    /// Evicts the value whose next use is furthest, if that is at least `least` away. One that needs
+    /// no new slot counts as further.
     fn evict_furthest(&mut self, class: Class, excluded: RegSet, least: Position) -> bool {
         if class == Class::Shielded {
             return false;
@@ -181,12 +186,12 @@ impl Assigner<'_> {
             if distance < least || (value.start == self.now && !is_head) {
                 continue;
             }
-            let weight = match value.traits {
-                traits if traits.contains(Traits::CONSTANT) => 8,
-                traits if traits.contains(Traits::STORED) => 3,
-                _ => 2,
+            let weight = match () {
+                _ if value.is(Traits::CONSTANT) => 16,
+                _ if self.values[value.parent].is(Traits::HAS_SLOT) => 8,
+                _ => 1,
             };
-            best = best.max(Some((u64::from(distance) * weight, reg)));
+            best = best.max(Some((distance.min(FAR) * weight, reg)));
         }
         best.is_some_and(|(_, reg)| {
             let location = self.vacate(reg);
@@ -205,6 +210,7 @@ impl Assigner<'_> {
             return Ok(());
         }
         self.values[reg].traits |= Traits::STORED;
+        self.values[value.parent].traits |= Traits::HAS_SLOT;
         self.buffers.spilled.push(reg);
 
         let head = self.survey.head(self.block);
