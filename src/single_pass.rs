@@ -6,7 +6,6 @@ use rgcn_mir::text::{self, Listing, Originals};
 use rgcn_mir::{Code, DeadCode, Function, Liveness};
 use rgcn_regalloc::Allocator;
 use rgcn_sched::{Finisher, Scheduler};
-use rgcn_wqm::Tidier;
 
 use crate::pass::Dumps;
 use crate::{Error, ErrorKind, Options, Output, Pass};
@@ -36,7 +35,8 @@ pub fn run(source: &[u8], options: &Options) -> Result<Output, Error> {
     let mut dumps = Dumps::new(options);
     for listing in text::parse(source).map_err(Error::input)? {
         dumps.begin_function(&listing.name);
-        let body = run_on(&listing, target, options, &mut dumps).map_err(Error::input)?;
+        let body = run_on(&listing, target, options, &mut dumps);
+        let body = body.map_err(|error| Error::input(error.or_at(listing.location())))?;
         output.bytes.extend(text::document(&listing.name, body).bytes());
     }
     output.dumps = dumps.all;
@@ -95,6 +95,7 @@ fn run_early(pass: Pass, function: &mut Function) {
 
 fn run_late(pass: Pass, code: &mut Code) -> Result<(), Diagnostic> {
     let mut finisher = Finisher::default();
+    let refusal = |why: &str| Diagnostic::new(Location::NONE, why);
     match pass {
         Pass::Select | Pass::DeadCode | Pass::Schedule => {
             return Err(Diagnostic::new(
@@ -103,9 +104,8 @@ fn run_late(pass: Pass, code: &mut Code) -> Result<(), Diagnostic> {
             ));
         }
         Pass::Allocate => {}
-        Pass::Modes => rgcn_wqm::switch_modes_alone(code)
-            .map_err(|why| Diagnostic::new(Location::NONE, why))?,
-        Pass::Tidy => Tidier::default().tidy(code),
+        Pass::Modes => rgcn_wqm::switch_modes_alone(code).map_err(refusal)?,
+        Pass::Tidy => rgcn_wqm::tidy_alone(code).map_err(refusal)?,
         Pass::Reorder => finisher.reorder(code, true),
         Pass::Waits => finisher.insert_waits(code),
         Pass::Hazards => finisher.fix_hazards(code),

@@ -171,21 +171,8 @@ fn long_branch(
         Some(scalar(Op::SSetpcB64, &[], &[pair])),
     ];
     let dwords: u32 = steps.iter().flatten().map(|inst| inst.size(target) / 4).sum();
-    let skip = opposite(branch.inst.op).map(|op| Inst::with_imm(op, dwords as u16));
+    let skip = branch.inst.op.opposite_branch().map(|op| Inst::with_imm(op, dwords as u16));
     let link = |inst: Inst| if inst.op == Op::SAddU32 { branch.link } else { Link::None };
     let all = skip.into_iter().chain(steps.into_iter().flatten());
     all.map(|inst| MachineInst { inst, link: link(inst), ..branch }).collect()
-}
-
-fn opposite(branch: Op) -> Option<Op> {
-    const PAIRS: [(Op, Op); 3] = [
-        (Op::SCbranchScc0, Op::SCbranchScc1),
-        (Op::SCbranchVccz, Op::SCbranchVccnz),
-        (Op::SCbranchExecz, Op::SCbranchExecnz),
-    ];
-    PAIRS
-        .iter()
-        .flat_map(|&(a, b)| [(a, b), (b, a)])
-        .find(|pair| pair.0 == branch)
-        .map(|pair| pair.1)
 }

@@ -225,6 +225,19 @@ impl Op {
         if let Parts::Compare(compare) = PARTS[self as usize] { Some(compare) } else { None }
     }
 
+    /// The conditional branch that is taken exactly when this one is not.
+    pub const fn opposite_branch(self) -> Option<Op> {
+        Some(match self {
+            Op::SCbranchScc0 => Op::SCbranchScc1,
+            Op::SCbranchScc1 => Op::SCbranchScc0,
+            Op::SCbranchVccz => Op::SCbranchVccnz,
+            Op::SCbranchVccnz => Op::SCbranchVccz,
+            Op::SCbranchExecz => Op::SCbranchExecnz,
+            Op::SCbranchExecnz => Op::SCbranchExecz,
+            _ => return None,
+        })
+    }
+
     /// The comparison with the opposite result.
     pub fn inverse(self) -> Option<Op> {
         self.as_compare()?.inverse().op()

@@ -156,7 +156,14 @@ impl Function {
             defs.get(index)
                 .is_some_and(|&def| is_scalar(def).is_some() && is_scalar(def) == is_scalar(source))
         });
-        require(is_matched, "a tied source has no result of its bank")
+        require(is_matched, "a tied source has no result of its bank")?;
+        let pin = |operand: &Operand| operand.has(OperandFlags::PINNED).then_some(operand.location);
+        let tied = uses.iter().filter(|source| source.has(OperandFlags::TIED));
+        require(
+            tied.zip(defs)
+                .all(|(source, def)| pin(source).zip(pin(def)).is_none_or(|(a, b)| a == b)),
+            "a tied source and its result are pinned to different registers",
+        )
     }
 
     fn verify_phi(&self, block: &Block, index: usize) -> Verdict {

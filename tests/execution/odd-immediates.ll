@@ -18,7 +18,8 @@ define amdgpu_ps void @wide_fields(i32 inreg %primitives, float %i) {
 
 ; x / x must not come out just short of 1.
 define amdgpu_vs float @remainder_by_itself(i32 %n) {
-  %odd = or i32 %n, 1
+  %small = and i32 %n, 63
+  %odd = add i32 %small, 40
   %x = uitofp i32 %odd to float
   %zero = frem arcp afn float %x, %x
   ret float %zero

@@ -62,6 +62,43 @@ fn nor_do_they_in_assembly_or_machine_ir() {
 }
 
 #[test]
+fn machine_ir_that_no_pass_could_take_is_refused_at_a_place() {
+    let cases = [
+        (
+            Pass::Allocate,
+            "BUFFER_STORE_DWORD_OFFSET $vgpr0, $private_rsrc_reg, 0, 0, 0, 0",
+            "no use for",
+        ),
+        (
+            Pass::Allocate,
+            "$vgpr2 = SCRATCH_LOAD_SHORT_D16_HI_SADDR $sgpr0, 0, 0, $vgpr0",
+            "different registers",
+        ),
+        (Pass::Tidy, "successors: %bb.0, %bb.1\n  bb.1:", "branches to come last"),
+        (
+            Pass::Tidy,
+            "S_BRANCH %bb.2\n  bb.1:\n  S_NOP 0\n  bb.2:\n  S_BRANCH %bb.1",
+            "from an earlier one",
+        ),
+    ];
+    for (pass, body, expected) in cases {
+        let mut options = Options::new(Target::new("gfx1100").unwrap());
+        options.run_passes = vec![pass];
+        let error =
+            compile(format!("name: f\nbody: |\n  bb.0:\n  {body}\n"), &options).unwrap_err();
+        assert!(error.message().contains(expected) && error.position().is_some(), "{error}");
+    }
+}
+
+#[test]
+fn words_that_are_no_instruction_are_listed_as_data() {
+    // `v_readlane_b32` with an SDWA word that calls its scalar source scalar once more.
+    let words = [0x0200_00f9_u32, 0x8000_0000].map(u32::to_le_bytes);
+    let listing = rgcn::disassemble(words.as_flattened(), &Target::new("gfx704").unwrap());
+    assert_eq!(listing.unwrap().invalid.first(), Some(&0));
+}
+
+#[test]
 fn what_is_not_amdgpu_ir_is_told_what_it_is_and_what_to_do() {
     let cases = [
         ("\x03\x02\x23\x07\0\0\x01\0", "SPIR-V", "RADV"),

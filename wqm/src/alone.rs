@@ -1,8 +1,9 @@
-//! Mode switches for code that did not come through [`Masks`](crate::Masks), such as a test's.
+//! The passes on code that did not come through [`Masks`](crate::Masks), such as a test's.
 
 use rgcn_isa::{self as isa, Format, ImageKind, ImageParts, Props};
 use rgcn_mir::{BlockId, Code, Lanes, MachineInst, Reserved, Spaces, Stage};
 
+use crate::Tidier;
 use crate::modes::{QuadRegion, needs_helpers, switch_modes};
 
 /// Gives unmarked instructions the lanes that their operations need, finds registers for the masks
@@ -27,6 +28,27 @@ pub fn switch_modes_alone(code: &mut Code) -> Result<(), &'static str> {
     code.reserved[Reserved::LiveMask as usize] = region.map(|_| mask(first));
     code.reserved[Reserved::SavedExec as usize] = Some(mask(first + 2));
     switch_modes(code, region);
+    Ok(())
+}
+
+/// Takes out the jumps, which tidying puts back, and then tidies.
+pub fn tidy_alone(code: &mut Code) -> Result<(), &'static str> {
+    for (id, block) in &mut code.blocks {
+        block.insts.pop_if(|last| last.inst.op == isa::Op::SBranch);
+        let mut insts = block.insts.iter().map(|inst| inst.inst.op);
+        let forks = block.edges.succs.len() > 1;
+        let has_condition =
+            !forks || insts.next_back().and_then(isa::Op::opposite_branch).is_some();
+        if block.edges.succs.len() > 2 || !has_condition || insts.any(|op| op.is(Props::BRANCH)) {
+            return Err(
+                "`tidy` needs each block's branches to come last, and to match its successors",
+            );
+        }
+        if id.as_u32() > 0 && block.edges.preds.iter().all(|&pred| pred >= id) {
+            return Err("`tidy` needs each block to be reached from an earlier one");
+        }
+    }
+    Tidier::default().tidy(code);
     Ok(())
 }
 

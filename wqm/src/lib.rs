@@ -11,7 +11,7 @@ mod modes;
 mod tidy;
 mod variables;
 
-pub use alone::switch_modes_alone;
+pub use alone::{switch_modes_alone, tidy_alone};
 pub use masks::Masks;
 pub use modes::{QuadRegion, switch_modes};
 pub use tidy::Tidier;

@@ -169,7 +169,7 @@ impl Tidier {
                 let mut to = placed(to);
                 // The conditional branch should be the one that is usually all that runs.
                 if Some(to) == following || (next <= id && to > id) {
-                    (op, to, next) = (opposite(op), next, to);
+                    (op, to, next) = (op.opposite_branch().expect("it has a condition"), next, to);
                 }
                 add_edge(code, id, to, Some((op, exit.source)));
             }
@@ -232,18 +232,6 @@ fn add_edge(code: &mut Code, from: BlockId, to: BlockId, branch: Option<(Op, u32
 
 fn ends_wave(op: Op) -> bool {
     matches!(op, Op::SEndpgm | Op::SSetpcB64)
-}
-
-fn opposite(branch: Op) -> Op {
-    match branch {
-        Op::SCbranchScc0 => Op::SCbranchScc1,
-        Op::SCbranchScc1 => Op::SCbranchScc0,
-        Op::SCbranchVccz => Op::SCbranchVccnz,
-        Op::SCbranchVccnz => Op::SCbranchVccz,
-        Op::SCbranchExecz => Op::SCbranchExecnz,
-        Op::SCbranchExecnz => Op::SCbranchExecz,
-        _ => unreachable!("{branch:?} is not a conditional branch"),
-    }
 }
 
 /// `None` if the instruction does harm, or keeps the wave waiting, even with no lane active.

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 
+use rgcn_frontend::Location;
+
 use super::line::{Line, Term, leading_number, split_outside_quotes};
 use super::{Read, error, register};
 use crate::{Bank, Stage};
@@ -96,6 +98,11 @@ fn stage_in(module: &str, name: &str) -> Stage {
 }
 
 impl Listing {
+    /// Where its name is.
+    pub fn location(&self) -> Location {
+        Location(self.offset)
+    }
+
     fn add_property(&mut self, line: &str) {
         let value_of = |key: &str| Some(line.split_once(key)?.1.split([',', '}']).next()?.trim());
         if value_of("isEntryFunction:") == Some("true") && self.stage == Stage::Callable {

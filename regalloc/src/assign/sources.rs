@@ -135,6 +135,13 @@ impl Assigner<'_> {
                 self.want(group, first.location);
             }
         }
+        // Two operands may pin one value to one register, which is still only one copy.
+        let mut seen = RegSet::EMPTY;
+        self.buffers.wanted.retain(|want| {
+            let is_new = !seen.contains(want.location) || want.is_sacrificed;
+            seen.insert(want.location);
+            is_new
+        });
         self.fetch_wanted()
     }
 

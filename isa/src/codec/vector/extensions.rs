@@ -134,7 +134,7 @@ pub fn decode_sdwa(r: &mut Reader, op: Op, codes: &mut [u32; 2]) -> Option<Mods>
     let select = |field| Select::ALL.get(r.get(field) as usize).copied();
     let (mut control, mut valu) = (Sdwa::default(), Valu::NONE);
     for (index, code) in codes.iter_mut().enumerate().take(op.uses().len()) {
-        *code -= 256 * r.get(sdwa::IS_SCALAR[index]);
+        *code = code.checked_sub(256 * r.get(sdwa::IS_SCALAR[index]))?;
         control.src[index] = select(sdwa::SELECT[index])?;
         let neg =
             r.get(if op.takes_signs(index) { sdwa::NEG[index] } else { sdwa::SEXT[index] }) as u8;

@@ -77,7 +77,14 @@ impl Reader {
             Term::Other(text)
                 if let Some(which) = RESERVED_NAMES.iter().position(|name| name == text) =>
             {
-                Ok(self.function.reserve(Reserved::ALL[which]))
+                let (which, target) = (Reserved::ALL[which], &self.function.target);
+                if which == Reserved::ScratchDescriptor && target.uses_flat_scratch() {
+                    return Err(error(
+                        self.offset,
+                        format!("{} has no use for {text}", target.name()),
+                    ));
+                }
+                Ok(self.function.reserve(which))
             }
             Term::Other(text)
                 if let Some(symbol) = read_symbol(text, &mut self.function.symbols) =>
