@@ -130,7 +130,9 @@ impl Analysis {
         let scalar_if = |is_possible: bool| if is_possible { of_args } else { on_vector_unit };
         let target = &dag.target;
         match node.kind {
-            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax => on_vector_unit,
+            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax => scalar_if(
+                of_args == Class::Scalar && node.ty == Ty::F32 && target.has_scalar_float(),
+            ),
             Kind::Clamp | Kind::Canonicalize | Kind::Carry => on_vector_unit,
             Kind::Input(index) => match dag.inputs[index as usize] {
                 Input::At(location) if location.is_vgpr() => Class::Divergent,
@@ -141,6 +143,7 @@ impl Analysis {
                 Class::Divergent
             }
             Kind::MulHiU | Kind::MulHiS => scalar_if(target.has(Op::SMulHiU32)),
+            Kind::Compare(_) | Kind::Valu(..) if of_args == Class::Divergent => of_args,
             Kind::Compare(op) => scalar_if(scalar_compare(op, target).is_some()),
             Kind::Valu(Op::VMbcntLoU32B32 | Op::VMbcntHiU32B32, _) => Class::Divergent,
             Kind::Valu(op, mods) => scalar_if(!mods.clamp() && has_scalar_form(op, target)),
@@ -176,7 +179,7 @@ impl Analysis {
 
 /// The `s_cmp` that does what a `v_cmp` does.
 pub fn scalar_compare(op: Op, target: &Target) -> Option<Op> {
-    let compare = op.as_compare().filter(|compare| !compare.ty.is_float())?;
+    let compare = op.as_compare().filter(|compare| compare.ty != CompareType::F16)?;
     let ty = match (compare.ty, compare.condition) {
         (CompareType::I64, Condition::Eq | Condition::Lg) => CompareType::U64,
         (ty, _) => ty,
@@ -192,6 +195,14 @@ pub fn scalar_twin(op: Op) -> Option<Op> {
         Op::VFfbhI32 => Some(Op::SFlbitI32),
         Op::VFfblB32 => Some(Op::SFf1I32B32),
         Op::VBfmB32 => Some(Op::SBfmB32),
+        Op::VCvtF32I32 => Some(Op::SCvtF32I32),
+        Op::VCvtF32U32 => Some(Op::SCvtF32U32),
+        Op::VCvtI32F32 => Some(Op::SCvtI32F32),
+        Op::VCvtU32F32 => Some(Op::SCvtU32F32),
+        Op::VFloorF32 => Some(Op::SFloorF32),
+        Op::VCeilF32 => Some(Op::SCeilF32),
+        Op::VTruncF32 => Some(Op::STruncF32),
+        Op::VRndneF32 => Some(Op::SRndneF32),
         _ => None,
     }
 }
@@ -200,6 +211,6 @@ pub(super) fn has_scalar_form(op: Op, target: &Target) -> bool {
     match op {
         Op::VBcntU32B32 | Op::VAlignbitB32 | Op::VBfiB32 => true,
         Op::VMadU64U32 | Op::VMadI64I32 => target.has(Op::SMulHiU32),
-        _ => scalar_twin(op).is_some(),
+        _ => scalar_twin(op).is_some_and(|twin| target.has(twin)),
     }
 }

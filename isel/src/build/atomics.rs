@@ -2,6 +2,7 @@
 
 use rgcn_frontend::{self as ir, AddressSpace, AtomicOp, Type, Value};
 use rgcn_isa::{Access, Condition, Generation, Op, Target};
+use rgcn_mir::Stage;
 
 use super::memory::Pointer;
 use super::{Builder, Result};
@@ -89,7 +90,32 @@ pub fn has_atomic(
 }
 
 impl Builder<'_> {
-    pub(super) fn push_atomic(&mut self, pointer: Pointer, data: NodeId, dwords: u8) -> NodeId {
+    /// Lanes that add different amounts to one place in memory sum them first, since the memory
+    /// would serve them one by one. Each gets what it would have if they had taken turns in order.
+    pub(super) fn push_atomic(&mut self, mut pointer: Pointer, data: NodeId, dwords: u8) -> NodeId {
+        let kind = match pointer.access.atomic.and_then(Op::access) {
+            Some(Access::AtomicAdd) if self.should_total(pointer, data) => Kind::Add,
+            Some(Access::AtomicSub) if self.should_total(pointer, data) => Kind::Sub,
+            _ => return self.push_plain_atomic(pointer, data, dwords),
+        };
+        pointer.access.is_total = true;
+        let (so_far, total) = self.dag.running_sum(data);
+        let old = self.push_plain_atomic(pointer, total, dwords);
+        let earlier = self.dag.int(Kind::Sub, so_far, data);
+        self.dag.int(kind, old, earlier)
+    }
+
+    fn should_total(&self, pointer: Pointer, amount: NodeId) -> bool {
+        let mut address = [pointer.base, pointer.offset].into_iter().chain(pointer.index);
+        // A pixel shader's helper lanes would be counted.
+        self.out.interface.stage != Stage::Pixel
+            && self.target.has(Op::VAddNcU32)
+            && matches!(pointer.access.space, Space::Global | Space::Buffer)
+            && address.all(|part| self.dag.is_surely_uniform(part))
+            && !self.dag.looks_uniform(amount)
+    }
+
+    fn push_plain_atomic(&mut self, pointer: Pointer, data: NodeId, dwords: u8) -> NodeId {
         let (pointer, space) = (self.fold_offset(pointer), pointer.access.space);
         if space != Space::Lds {
             self.note_clobber((space == Space::Global).then_some(pointer.base));

@@ -55,6 +55,8 @@ pub struct Access {
     pub format: Option<isa::BufferFormat>,
     /// The instruction of an atomic, in its form that returns the old value.
     pub atomic: Option<Op>,
+    /// An atomic's data is the total of all lanes, so only one may make it.
+    pub is_total: bool,
     /// Accesses may merge only if nothing that they must stay ordered with comes between them.
     pub epoch: u32,
 }
@@ -74,6 +76,7 @@ impl Access {
             is_indexed: false,
             format: None,
             atomic: None,
+            is_total: false,
             epoch: 0,
         }
     }

@@ -11,6 +11,7 @@ mod integer;
 mod known_bits;
 mod node;
 mod progression;
+mod uniform;
 mod wide;
 
 use std::ops::{Index, Range};
@@ -266,35 +267,6 @@ impl Dag {
         earlier[newest].last_user = id;
         self.nodes[id].zeros = self.known_zeros(&self[id]);
         id
-    }
-
-    /// A guess, from the nearest part of the graph so far, that all lanes have the same value.
-    pub fn looks_uniform(&self, id: NodeId) -> bool {
-        const MOST_NODES: usize = 48;
-        let mut seen = SmallVec::<[NodeId; MOST_NODES]>::from_slice(&[id]);
-        let mut next = 0;
-        while let Some(&id) = seen.get(next) {
-            let varies = match self[id].kind {
-                Kind::Input(index) => {
-                    matches!(self.inputs[index as usize], Input::At(at) if at.is_vgpr())
-                }
-                Kind::Load(index) => self.accesses[index as usize].space == Space::Private,
-                Kind::Machine(index) => self.templates[index as usize].output == Output::PerLane,
-                kind => {
-                    matches!(kind, Kind::Atomic(_) | Kind::Valu(rgcn_isa::Op::VMbcntLoU32B32, _))
-                }
-            };
-            if varies || seen.len() > MOST_NODES {
-                return false;
-            }
-            for &arg in self.args(id) {
-                if !seen.contains(&arg) && self[id].kind != Kind::FirstLane {
-                    seen.push(arg);
-                }
-            }
-            next += 1;
-        }
-        true
     }
 
     /// Joins values into one that spans consecutive registers.

@@ -1,10 +1,10 @@
-//! Turns an atomic addition of the same amount to the same place in every lane into one.
+//! Turns an atomic addition to the same place in every lane into one.
 //!
 //! The first lane adds the total. Each lane then gets what it would have if they had taken turns
 //! in order.
 
 use rgcn_isa::{Access, Mods, Op, Valu};
-use rgcn_mir::{Bank, MaskOp, Opcode, Operand};
+use rgcn_mir::{Bank, LaneMask, MaskOp, Opcode, Operand};
 
 use super::valu::Source;
 use super::{Item, Selector};
@@ -19,7 +19,8 @@ pub struct Combined {
     pub old: Operand,
     /// How many active lanes come before each.
     rank: Operand,
-    amount: NodeId,
+    /// What each lane adds, unless the DAG has dealt with the amounts already.
+    amount: Option<NodeId>,
     subtracts: bool,
 }
 
@@ -39,7 +40,9 @@ impl Selector<'_> {
         let is_uniform =
             self.dag.args(id).iter().all(|&arg| self.facts[arg].class != Class::Divergent);
         // Helper lanes would be counted.
-        if !is_uniform || self.dag[amount].dwords != 1 || self.facts.has_quads {
+        let is_possible = is_uniform && self.dag[amount].dwords == 1 && !self.facts.has_quads;
+        let is_total = self.access_of(id).is_total;
+        if !is_possible && !is_total {
             return None;
         }
 
@@ -54,6 +57,13 @@ impl Selector<'_> {
         self.buffers.items.push(Item::IfStart);
         self.emit_fork(is_first);
 
+        let total = if is_total { self.value(amount, 0) } else { self.times_lanes(amount, active) };
+        let total = self.valu_temporary(Op::VMovB32, &[total.into()]);
+        let amount = (!is_total).then_some(amount);
+        Some(Combined { total, old: self.temporary(Bank::Vector), rank, amount, subtracts })
+    }
+
+    fn times_lanes(&mut self, amount: NodeId, active: LaneMask) -> Operand {
         let mut count = self.temporary(Bank::Scalar);
         let counting = if self.target.is_wave64() { Op::SBcnt1I32B64 } else { Op::SBcnt1I32B32 };
         self.emit(counting, &[count], active.operands(), Mods::None);
@@ -61,8 +71,7 @@ impl Selector<'_> {
             let each = self.value(amount, 0);
             count = self.salu_temporary(Op::SMulI32, &[count, each]);
         }
-        let total = self.valu_temporary(Op::VMovB32, &[count.into()]);
-        Some(Combined { total, old: self.temporary(Bank::Vector), rank, amount, subtracts })
+        count
     }
 
     pub(super) fn end_combining(&mut self, id: NodeId, combined: Option<Combined>) {
@@ -75,6 +84,11 @@ impl Selector<'_> {
         let (joined, first) = (self.temporary(Bank::Vector), self.temporary(Bank::Scalar));
         self.emit_pseudo(Opcode::Phi, &[joined], &[Operand::undef(Bank::Vector), old]);
         self.emit(Op::VReadfirstlaneB32, &[first], &[joined], Mods::None);
+        let Some(amount) = amount else {
+            let result = self.result(id, 0);
+            self.emit_pseudo(Opcode::Copy, &[result], &[first]);
+            return;
+        };
         let earlier: Source = match self.dag.as_constant(amount) {
             Some(1) => rank.into(),
             _ => self.valu_temporary(Op::VMulLoU32, &[amount.into(), rank.into()]).into(),

@@ -97,7 +97,7 @@ impl Selector<'_> {
 
     /// A value without its negation, and whether it had one.
     #[inline(always)]
-    fn unsigned(&self, id: NodeId, ty: Ty) -> (NodeId, bool) {
+    pub(super) fn unsigned(&self, id: NodeId, ty: Ty) -> (NodeId, bool) {
         let node = &self.dag[id];
         if node.kind == Kind::FNeg && node.ty == ty { (node.args[0], true) } else { (id, false) }
     }
@@ -159,7 +159,7 @@ impl Selector<'_> {
 
     /// The operation that does a product and the sum that it is a term of.
     #[inline(always)]
-    fn fusion(&self, sum: NodeId, term: NodeId) -> Option<Op> {
+    pub(super) fn fusion(&self, sum: NodeId, term: NodeId) -> Option<Op> {
         let (sum, product) = (&self.dag[sum], &self.dag[term]);
         if product.kind != Kind::FMul || product.ty != sum.ty {
             return None;

@@ -140,7 +140,7 @@ fn registers(pieces: &[Piece]) -> Operands {
 }
 
 impl<'a> Selector<'a> {
-    fn access_of(&self, id: NodeId) -> &'a Access {
+    pub(super) fn access_of(&self, id: NodeId) -> &'a Access {
         match self.dag[id].kind {
             Kind::Load(index) | Kind::Store(index) | Kind::Atomic(index) => {
                 &self.dag.accesses[index as usize]

@@ -18,6 +18,7 @@ mod modifiers;
 mod operands;
 mod product;
 mod scalar;
+mod scalar_float;
 mod valu;
 mod vector;
 
@@ -176,6 +177,9 @@ impl<'a> Selector<'a> {
     fn select(&mut self, id: NodeId) {
         let node = &self.dag[id];
         match node.kind {
+            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax if self.is_scalar(id) => {
+                self.select_scalar_float(id)
+            }
             Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax | Kind::Canonicalize => {
                 self.select_float(id, id, rgcn_isa::Valu::NONE);
             }

@@ -55,7 +55,7 @@ impl Selector<'_> {
         result
     }
 
-    fn salu_for(&mut self, id: NodeId, op: Op, args: &[NodeId]) {
+    pub(super) fn salu_for(&mut self, id: NodeId, op: Op, args: &[NodeId]) {
         let sources: Operands = args.iter().map(|&arg| self.value(arg, 0)).collect();
         let result = self.result(id, 0);
         self.salu(op, result, &sources);

@@ -9,6 +9,7 @@ use super::flow::Edits;
 
 /// Cycles from an instruction's issue to that of one that reads its result.
 const SALU_LATENCY: u32 = 2;
+const SALU_FLOAT_LATENCY: u32 = 4;
 const VALU_LATENCY: u32 = 5;
 const TRANS_LATENCY: u32 = 10;
 
@@ -88,6 +89,11 @@ impl DelayHinter {
         let (unit, latency) = match op.format() {
             _ if op.is(Props::TRANS) => (Unit::Trans, TRANS_LATENCY),
             _ if op.is_valu() => (Unit::Valu, VALU_LATENCY),
+            Format::Sop1 | Format::Sop2
+                if op.defs().first().is_some_and(|def| def.ty.is_float()) =>
+            {
+                (Unit::Salu, SALU_FLOAT_LATENCY)
+            }
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc => (Unit::Salu, SALU_LATENCY),
             // Memory instructions wait for all VALU results, and so may a wait.
             format => {
@@ -148,7 +154,7 @@ impl DelayHinter {
         let ids = [
             distance(trans, TRANS_REACH).map(|back| TRANS_DEP + back as u16),
             distance(valu, VALU_REACH).map(|back| back as u16),
-            (salu.ready > 0).then_some(SALU_CYCLE_1),
+            (salu.ready > 0).then(|| SALU_CYCLE_1 + (salu.ready - self.clock - 1) as u16),
         ];
         self.clock = salu.ready.max(valu.ready).max(trans.ready);
         let mut ids = ids.into_iter().flatten();
