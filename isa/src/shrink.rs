@@ -49,6 +49,7 @@ impl Inst {
         true
     }
 
+    #[inline(never)]
     fn shrink_valu(&mut self, target: &Target) {
         let valu = self.mods.valu();
         let signs = if matches!(self.mods, Mods::Dpp(..)) {
@@ -128,6 +129,7 @@ impl Inst {
     }
 
     /// Separate addresses that happen to be adjacent need no extra dwords.
+    #[inline(never)]
     fn join_addresses(&mut self, target: &Target) {
         let addresses = self.image_addresses();
         let is_adjacent = |pair: &[Operand]| pair[0].indices().end == pair[1].indices().start;
@@ -149,7 +151,9 @@ impl Inst {
     /// Does without the literal where another operation can make the same value. Not for one that is relocated.
     #[inline]
     pub fn narrow_literal(&mut self, target: &Target) {
-        if self.mods.is_none()
+        let may_narrow = self.op.is_salu() || self.op == Op::VMovB32;
+        if may_narrow
+            && self.mods.is_none()
             && self.has_literal()
             && let Some(narrow) =
                 self.without_literal(target).filter(|narrow| target.has(narrow.op))
@@ -158,6 +162,7 @@ impl Inst {
         }
     }
 
+    #[inline(never)]
     fn without_literal(&self, target: &Target) -> Option<Inst> {
         let (value, def) = (self.literal, self.def(0));
         let is_signed_16 = i16::try_from(value as i32).is_ok();

@@ -15,9 +15,10 @@ mod sandbox;
 mod stats;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -152,7 +153,22 @@ fn status_of(cli: Cli) -> Status {
     }
 }
 
+/// Describing every subcommand takes longer than a small compile, so first try with none.
+fn plain_compile(arguments: &[OsString]) -> Option<Cli> {
+    if arguments
+        .get(1)?
+        .to_str()
+        .is_some_and(|first| first == "help" || Command::has_subcommand(first))
+    {
+        return None;
+    }
+    let command = compile::Arguments::augment_args(clap::Command::new("rgcn"));
+    let mut matches = command.args_override_self(true).try_get_matches_from(arguments).ok()?;
+    Some(Cli { command: None, compile: FromArgMatches::from_arg_matches_mut(&mut matches).ok()? })
+}
+
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(flags::with_two_dashes(std::env::args_os()));
+    let arguments: Vec<OsString> = flags::with_two_dashes(std::env::args_os()).collect();
+    let cli = plain_compile(&arguments).unwrap_or_else(|| Cli::parse_from(arguments));
     ExitCode::from(status_of(cli) as u8)
 }

@@ -24,8 +24,8 @@ pub(super) struct Known {
     /// The commonest: small `i32`s, by their value.
     small: Vec<Option<Value>>,
     scalars: FxHashMap<(Type, u64), Value>,
-    /// By whether they are poison.
-    undefined: FxHashMap<(Type, bool), Value>,
+    /// Those with no bits of their own: undefined, poison or all zeros.
+    blank: FxHashMap<(Type, Op), Value>,
 }
 
 const SMALL_INTEGERS: usize = 64;
@@ -38,7 +38,7 @@ impl Known {
         self.scalars.clear();
         // A table that a long function left behind would be slow to clear.
         self.scalars.shrink_to(1024.max(16 * used));
-        self.undefined.clear();
+        self.blank.clear();
     }
 }
 
@@ -79,10 +79,14 @@ impl Parser<'_> {
             (b'f', TypeKind::Int(1)) => (0, word("false")?),
             (b't', TypeKind::Int(1)) => (1, word("true")?),
             (b'n', TypeKind::Pointer(_)) => (0, word("null")?),
-            (b'u', _) => {
-                return word("undef").map(|length| (self.undefined(ty, Op::Undef), length));
+            (b'z', TypeKind::Vector(..) | TypeKind::Array(..) | TypeKind::Struct { .. }) => {
+                return word("zeroinitializer").map(|length| (self.blank(ty, Op::Zero), length));
             }
-            (_, _) => return word("poison").map(|length| (self.undefined(ty, Op::Poison), length)),
+            (b'z', _) => (0, word("zeroinitializer")?),
+            (b'u', _) => {
+                return word("undef").map(|length| (self.blank(ty, Op::Undef), length));
+            }
+            (_, _) => return word("poison").map(|length| (self.blank(ty, Op::Poison), length)),
         };
         Some((self.scalar(ty, bits), length))
     }
@@ -96,8 +100,8 @@ impl Parser<'_> {
         }
     }
 
-    fn undefined(&mut self, ty: Type, op: Op) -> Value {
-        let known = self.tables.constants.undefined.entry((ty, op == Op::Poison));
+    fn blank(&mut self, ty: Type, op: Op) -> Value {
+        let known = self.tables.constants.blank.entry((ty, op));
         *known.or_insert_with(|| self.function.add(op, ty, &[], Location::NONE))
     }
 
@@ -121,30 +125,25 @@ impl Parser<'_> {
         let kind = self.module.types.kind(ty);
         let is_pointer = matches!(kind, TypeKind::Pointer(_));
         let is_compound = self.module.types.is_vector(ty) || self.module.types.is_aggregate(ty);
-        let op = match self.text.peek() {
+        match self.text.peek() {
             _ if matches!(kind, TypeKind::Void | TypeKind::Opaque) => {
-                return Err(self.not_of_type(ty, location));
+                Err(self.not_of_type(ty, location))
             }
-            b'z' if self.text.eat_word("zeroinitializer") => match is_compound {
-                true => Op::Zero,
-                false => return Ok(self.scalar(ty, 0)),
-            },
             b'@' if is_pointer => {
                 let symbol = Symbol::Global(GlobalId::new(self.symbol()?));
                 self.note_symbol_use();
                 let address = self.function.add_address(symbol, ty, 0);
                 self.function[address].location = location;
-                return Ok(address);
+                Ok(address)
             }
             b'u' | b's' if self.text.rest[1..].starts_with(b"0x") => match kind {
-                TypeKind::Int(width) => return self.wide_constant(ty, width),
-                _ => return Err(self.not_of_type(ty, location)),
+                TypeKind::Int(width) => self.wide_constant(ty, width),
+                _ => Err(self.not_of_type(ty, location)),
             },
-            b'<' | b'[' | b'{' | b'c' if is_compound => return self.nested(|p| p.aggregate(ty)),
-            b's' if self.text.eat_word("splat") => return self.nested(|p| p.splat(ty)),
-            _ => return self.nested(|p| p.expression(ty)),
-        };
-        Ok(self.function.add(op, ty, &[], Location::NONE))
+            b'<' | b'[' | b'{' | b'c' if is_compound => self.nested(|p| p.aggregate(ty)),
+            b's' if self.text.eat_word("splat") => self.nested(|p| p.splat(ty)),
+            _ => self.nested(|p| p.expression(ty)),
+        }
     }
 
     pub(super) fn note_symbol_use(&mut self) {

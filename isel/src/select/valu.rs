@@ -259,7 +259,9 @@ impl Selector<'_> {
     }
 
     fn push_pair(&mut self, draft: &mut Draft, [low, high]: [Operand; 2]) {
-        draft.is_unusual = true;
+        let bank = Some(self.vector_bank());
+        let is_in_vgprs = self.bank_of(low) == bank && self.bank_of(high) == bank;
+        draft.is_unusual |= !is_in_vgprs;
         self.function.operands.extend([low, high.with(OperandFlags::JOINED)]);
     }
 

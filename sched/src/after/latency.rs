@@ -1,4 +1,4 @@
-//! Rough costs in cycles, for deciding what to issue while something else is on its way.
+//! RDNA's rough costs in cycles, for deciding what to issue while something else is on its way.
 
 use rgcn_isa::{Format, Generation, Op, Props, Target, Type};
 
@@ -50,12 +50,7 @@ pub struct Costs([Cost; 9]);
 
 impl Costs {
     pub fn new(target: &Target) -> Costs {
-        // GCN issues from a wave every fourth cycle, by when the last result is there.
-        let (step, pass, pipeline) = if target.since(Generation::Gfx10) {
-            (1, target.mask_dwords() as u16, 4)
-        } else {
-            (4, 4, 0)
-        };
+        let (pass, pipeline) = (target.mask_dwords() as u16, 4);
         // On gfx11.0 a transcendental result costs a wait unless six VALU instructions come first, among others.
         let trans = if target.generation() == Generation::Gfx11 { 8 * pass } else { pipeline };
         let cost = |issue, result| Cost { issue, result };
@@ -64,11 +59,11 @@ impl Costs {
             cost(4 * pass, pipeline),
             cost(4 * pass, trans),
             cost(16 * pass, pipeline),
-            cost(step, target.has_delay_alu().into()),
-            cost(step, 60),
-            cost(step, 40),
-            cost(step, 12),
-            cost(step, 320),
+            cost(1, target.has_delay_alu().into()),
+            cost(1, 60),
+            cost(1, 40),
+            cost(1, 12),
+            cost(1, 320),
         ])
     }
 

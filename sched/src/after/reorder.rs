@@ -64,19 +64,20 @@ fn is_wall(machine: &MachineInst) -> bool {
         || machine.flags.contains(InstFlags::VERBATIM)
 }
 
-/// How far to look. The scheduler before allocation leaves few stalls, and GCN's ALU has none.
-fn reach(target: &Target, pairs: bool) -> u32 {
-    match target.since(Generation::Gfx10) {
-        true if pairs => WINDOW,
-        true => 8,
-        false => 4,
-    }
-}
+/// How far to look where there is no pairing. The scheduler before allocation leaves few stalls.
+const SHORT_REACH: u32 = 8;
+
+/// Longer ones are cut, so that their copy stays in the cache.
+const LONGEST_STRETCH: usize = 1024;
 
 impl Reorderer {
     #[inline(never)]
     pub fn run(&mut self, code: &mut Code, pairs: bool) {
         let (target, pairs) = (code.target, pairs && code.target.has_vopd());
+        // GCN's ALU never stalls.
+        if !target.since(Generation::Gfx10) {
+            return;
+        }
         self.users.clear();
         self.users.resize(Operand::INDICES, Users::default());
         // Serial numbers start a window in, so that zero is always long ago.
@@ -88,7 +89,7 @@ impl Reorderer {
         let mut window = Window {
             target: &target,
             costs: Costs::new(&target),
-            reach: reach(&target, pairs),
+            reach: if pairs { WINDOW } else { SHORT_REACH },
             pairs,
             users: self.users.first_chunk_mut().expect("it has just been sized"),
             arrivals: &mut self.arrivals,
@@ -102,16 +103,19 @@ impl Reorderer {
             clock: 0,
         };
         for block in code.blocks.values_mut() {
-            self.output.clear();
-            let mut rest = &block.insts[..];
-            while !rest.is_empty() {
-                let (stretch, after) =
-                    rest.split_at(rest.iter().position(is_wall).unwrap_or(rest.len()));
-                window.schedule(stretch, &mut self.output);
-                self.output.extend(after.first());
-                rest = after.get(1..).unwrap_or_default();
+            let (mut start, mut length) = (0, 0);
+            while start < block.insts.len() {
+                let rest = &block.insts[start..];
+                let rest = &rest[..rest.len().min(LONGEST_STRETCH)];
+                let wall = rest.iter().position(is_wall);
+                self.output.clear();
+                window.schedule(&rest[..wall.unwrap_or(rest.len())], &mut self.output);
+                self.output.extend(wall.map(|wall| rest[wall]));
+                start += wall.map_or(rest.len(), |wall| wall + 1);
+                block.insts[length..][..self.output.len()].copy_from_slice(&self.output);
+                length += self.output.len();
             }
-            block.insts.clone_from(&self.output);
+            block.insts.truncate(length);
         }
     }
 }
