@@ -12,7 +12,7 @@ use rgcn_mir::{Function, Reg};
 
 use crate::edit::{Edit, Place, Source, Step};
 use crate::registers::Class;
-use crate::value::{NEVER, Position, Traits, Values};
+use crate::value::{NEVER, Position, Traits, Values, quad_of};
 
 /// How often to group again without the values that spoiled an attempt.
 const ATTEMPTS: usize = 3;
@@ -174,11 +174,31 @@ pub fn number(
         (0..extents.len()).filter(|&group| !grouping.groups[group].members.is_empty()).collect();
     order.sort_unstable_by_key(|&group| (extents[group], group));
 
+    // Quads come first, so that each has four slots in a row.
+    let is_alone = |reg: Reg| {
+        values[reg].is(Traits::STORED) && grouping.groups[grouping.group_of[reg]].members == [reg]
+    };
+    let whole_quad = |group: usize| {
+        quad_of(function, values, grouping.groups[group].members[0])
+            .filter(|quad| quad.iter().copied().all(is_alone))
+    };
+    let mut quads = Pool::default();
+    for &group in &order {
+        if let Some(quad) = whole_quad(group).filter(|quad| grouping.group_of[quad[0]] == group) {
+            let spans = quad.map(|member| extents[grouping.group_of[member]]);
+            let end = spans.iter().fold(0, |end, span| span.1.max(end));
+            let first = 4 * quads.take(extents[group].0, end);
+            quad.into_iter().zip(first..).for_each(|(member, number)| assign(member, number));
+        }
+    }
+
+    let firsts = [0, 4 * quads.in_use.len() as u32];
     let mut pools = [Pool::default(), Pool::default()];
-    for group in order {
+    for group in order.into_iter().filter(|&group| whole_quad(group).is_none()) {
         let (members, (start, end)) = (&grouping.groups[group].members, extents[group]);
-        let number = pools[usize::from(values[members[0]].class != Class::Scalar)].take(start, end);
+        let bank = usize::from(values[members[0]].class != Class::Scalar);
+        let number = firsts[bank] + pools[bank].take(start, end);
         members.iter().for_each(|&member| assign(member, number));
     }
-    pools.map(|pool| pool.in_use.len() as u32)
+    [0, 1].map(|bank| firsts[bank] + pools[bank].in_use.len() as u32)
 }

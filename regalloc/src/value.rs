@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bitflags::bitflags;
 use cranelift_entity::PrimaryMap;
-use rgcn_mir::{Bank, Lanes, Location, Operand, OperandFlags, Reg};
+use rgcn_mir::{Bank, Function, Lanes, Location, Operand, OperandFlags, Reg};
 
 use crate::registers::Class;
 
@@ -97,6 +97,24 @@ impl Value {
     pub fn lanes(&self) -> Lanes {
         if self.is(Traits::WHOLE_WAVE) { Lanes::WholeWave } else { Lanes::Any }
     }
+}
+
+/// The four VGPR values that one instruction defines together, if `reg` is among them. Scratch
+/// instructions can spill and reload those at once.
+pub fn quad_of(function: &Function, values: &Values, reg: Reg) -> Option<[Reg; 4]> {
+    let is_member = |index: &u32| {
+        values.get(Reg::from_u32(*index)).is_some_and(|other| {
+            other.start == values[reg].start
+                && other.class == Class::Vector
+                && other.is(Traits::IN_RESULT)
+        })
+    };
+    if !function.target.uses_flat_scratch() {
+        return None;
+    }
+    let first = (0..=reg.as_u32()).rev().take(5).take_while(is_member).last()?;
+    let count = (first..).take(5).take_while(is_member).count();
+    (count == 4).then(|| [0, 1, 2, 3].map(|offset| Reg::from_u32(first + offset)))
 }
 
 /// The end of the tuple or lone operand that begins at `start`, within `start..limit`.

@@ -62,7 +62,7 @@ impl Assigner<'_> {
             if group.len() > 1 || operand.has(CONSTRAINTS) {
                 continue;
             }
-            if self.values[reg].location == Location::NONE {
+            if self.values[reg].location == Location::NONE && !self.reload_quad(reg) {
                 let location = self.obtain(reg, RegSet::EMPTY)?;
                 self.edits.add(
                     location,

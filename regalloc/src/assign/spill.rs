@@ -5,13 +5,13 @@
 //! ahead, and a constant never.
 
 use cranelift_entity::EntityRef;
-use rgcn_mir::{Bank, BlockId, Buckets, Function, Location, Opcode, Reg};
+use rgcn_mir::{Bank, BlockId, Buckets, Function, Lanes, Location, Opcode, Reg};
 
 use super::{Assigner, Outcome};
 use crate::edit::{Phase, Place, Source, Step};
-use crate::registers::{Class, RegSet};
+use crate::registers::{Class, RegSet, window};
 use crate::survey::{Demand, Survey, raise};
-use crate::value::{NEVER, Position, Traits};
+use crate::value::{NEVER, Position, Traits, quad_of};
 
 /// What leaving a loop adds to the distance of a use.
 const LOOP_EXIT: Position = 1 << 24;
@@ -19,6 +19,9 @@ const LOOP_EXIT: Position = 1 << 24;
 /// Uses beyond this are all as good as never. Every path then gives up the same values, and fewer
 /// need slots.
 const FAR: Position = 2048;
+
+/// A value may be reloaded this early, to share an instruction with another.
+const SOON: Position = 32;
 
 #[derive(Clone, Copy)]
 struct Loop {
@@ -193,10 +196,52 @@ impl Assigner<'_> {
             };
             best = best.max(Some((distance.min(FAR) * weight, reg)));
         }
-        best.is_some_and(|(_, reg)| {
-            let location = self.vacate(reg);
-            self.store(reg, location).is_ok()
-        })
+        let Some((_, reg)) = best else { return false };
+        let nearest = least.max(self.distance(reg) / 2);
+        let quad = quad_of(self.function, self.values, reg);
+        for &member in quad.as_ref().map_or(&[reg][..], |quad| quad) {
+            let location = self.values[member].location;
+            // A value that is not live here may still name the register that it had elsewhere.
+            let may_go = (self.occupied - self.locked - excluded).contains(location)
+                && self.buffers.holders[location] == member;
+            if member == reg || (may_go && self.distance(member) >= nearest) {
+                self.vacate(member);
+                if self.store(member, location).is_err() {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    /// Reloads a value with the rest of its quad, if they are all needed soon and fit side by side.
+    pub(super) fn reload_quad(&mut self, reg: Reg) -> bool {
+        let Some(quad) = quad_of(self.function, self.values, reg) else { return false };
+        let block_left = self.survey.end(self.block) - self.now;
+        for member in quad {
+            let value = &self.values[member];
+            let is_absent = value.location == Location::NONE && value.is(Traits::STORED);
+            if !is_absent || self.distance(member) >= SOON.min(block_left) {
+                return false;
+            }
+        }
+        for _ in 0..quad.len() {
+            let free = self.free(Class::Vector);
+            let fits =
+                |&base: &Location| window(base, quad.len()).all(|location| free.contains(location));
+            if let Some(base) = free.iter().find(fits) {
+                for (member, location) in quad.into_iter().zip(window(base, quad.len())) {
+                    self.edits.add(location, Source::Place(Place::Slot(member)), Lanes::Any);
+                    self.take(member, location);
+                }
+                self.edits.flush(self.before());
+                return true;
+            }
+            if !self.evict_furthest(Class::Vector, RegSet::EMPTY, SOON) {
+                break;
+            }
+        }
+        false
     }
 
     /// Makes sure that a value which is losing its register, `location`, can be had again.

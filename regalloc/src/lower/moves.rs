@@ -2,7 +2,8 @@
 
 use rgcn_isa::{self as isa, Memory, Mods, Op, Type};
 use rgcn_mir::{
-    Callee, Inst, InstFlags, Location, MachineInst, MaskOp, Operand, Order, Reserved, Spaces, Stage,
+    Callee, Inst, InstFlags, Lanes, Location, MachineInst, MaskOp, Operand, Order, Reserved,
+    Spaces, Stage,
 };
 
 use super::Lowering;
@@ -30,6 +31,45 @@ impl Lowering<'_> {
                 let op = MaskOp::Move.for_target(&self.target);
                 self.push(op, &[self.target.exec()], &[saved], Mods::None).order = Order::WALL;
             }
+        }
+        if edit.lanes == Lanes::Any {
+            self.join_spills();
+        }
+    }
+
+    /// Makes one of the last two scratch accesses, if their registers and their slots are adjacent.
+    fn join_spills(&mut self) {
+        use Op::*;
+        const LOADS: [Op; 4] =
+            [ScratchLoadDword, ScratchLoadDwordx2, ScratchLoadDwordx3, ScratchLoadDwordx4];
+        const STORES: [Op; 4] =
+            [ScratchStoreDword, ScratchStoreDwordx2, ScratchStoreDwordx3, ScratchStoreDwordx4];
+        let [.., first, last] = &mut self.out[..] else { return };
+        let ops = match last.inst.op {
+            ScratchLoadDword => LOADS,
+            ScratchStoreDword => STORES,
+            _ => return,
+        };
+        let Some(dwords) = (1..4).find(|&dwords| ops[dwords as usize - 1] == first.inst.op) else {
+            return;
+        };
+        let data = |inst: &isa::Inst| if ops == LOADS { inst.def(0) } else { inst.src(0) };
+        let is_plain =
+            |spill: &MachineInst| spill.flags == InstFlags::SPILL && spill.lanes == Lanes::Any;
+        if is_plain(first)
+            && is_plain(last)
+            && first.inst.uses().last() == last.inst.uses().last()
+            && data(&first.inst).index() + dwords == data(&last.inst).index()
+            && first.inst.mods.memory().offset + 4 * dwords as i32 == last.inst.mods.memory().offset
+        {
+            let wider = data(&first.inst).with_dwords(dwords + 1);
+            first.inst.op = ops[dwords as usize];
+            *if ops == LOADS {
+                &mut first.inst.defs_mut()[0]
+            } else {
+                &mut first.inst.uses_mut()[0]
+            } = wider;
+            self.out.pop();
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! It only affects speed, so the code is taken in layout order as if no branch were taken.
 
-use rgcn_isa::{Format, Inst, Op, Operand, Props, Type};
+use rgcn_isa::{Format, Inst, Op, Operand, Props, Type, depctr};
 use rgcn_mir::{Code, InstFlags};
 
 use super::flow::Edits;
@@ -45,6 +45,8 @@ pub struct DelayHinter {
     /// The cycles that a vector instruction takes to issue: one for each 32 lanes.
     passes: u32,
     issued: [u32; 3],
+    /// When the last scalar result of the vector unit arrives.
+    mask_ready: u32,
     /// Each hint's place and immediate, for the current block.
     hints: Vec<(usize, u16)>,
 }
@@ -56,7 +58,7 @@ impl DelayHinter {
         }
         self.writes.clear();
         self.writes.resize(Operand::INDICES, Write::default());
-        (self.clock, self.issued) = (0, [0; 3]);
+        (self.clock, self.mask_ready, self.issued) = (0, 0, [0; 3]);
         self.passes = code.target.mask_dwords();
         for block in code.blocks.values_mut() {
             for (index, machine) in block.insts.iter().enumerate() {
@@ -95,14 +97,8 @@ impl DelayHinter {
                 (Unit::Salu, SALU_FLOAT_LATENCY)
             }
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc => (Unit::Salu, SALU_LATENCY),
-            // Memory instructions wait for all VALU results, and so may a wait.
-            format => {
-                let is_quick =
-                    format == Format::Smem || (format == Format::Sopp && op != Op::SWaitcntDepctr);
-                let drains_valu = !is_quick
-                    && (op != Op::SWaitcntDepctr
-                        || inst.mods.imm() & rgcn_isa::depctr::VA_VDST == 0);
-                self.clock += if drains_valu { TRANS_LATENCY } else { 1 };
+            _ => {
+                self.clock = self.clock_after(inst);
                 return 0;
             }
         };
@@ -113,8 +109,30 @@ impl DelayHinter {
             self.writes[def.index() as usize] = write;
             self.writes[def.indices().end - 1] = write;
         }
+        if unit != Unit::Salu && inst.defs().iter().any(|def| def.is_scalar_register()) {
+            self.mask_ready = write.ready;
+        }
         self.clock += if unit == Unit::Salu { 1 } else { self.passes };
         imm
+    }
+
+    /// The earliest that the wave can be past an instruction that is no arithmetic.
+    #[inline(always)]
+    fn clock_after(&self, inst: &Inst) -> u32 {
+        let (next, drained) = (self.clock + 1, self.clock + TRANS_LATENCY);
+        let awaits = |counter: u16| inst.mods.imm() & counter == 0;
+        match inst.op {
+            Op::SWaitcntDepctr if awaits(depctr::VA_VDST) => drained,
+            Op::SWaitcntDepctr if awaits(depctr::VA_SDST) || awaits(depctr::VA_VCC) => {
+                next.max(self.mask_ready)
+            }
+            Op::SCbranchVccz | Op::SCbranchVccnz => next.max(self.mask_ready),
+            // What follows these is reached by a jump, or after other waves.
+            Op::SBranch | Op::SEndpgm | Op::SBarrier => drained,
+            op if matches!(op.format(), Format::Smem | Format::Sopp) => next,
+            // Memory instructions wait for all VALU results.
+            _ => drained,
+        }
     }
 
     #[inline(always)]
@@ -131,16 +149,13 @@ impl DelayHinter {
         let mut is_waiting = false;
         for (index, source) in inst.uses().iter().enumerate() {
             let write = self.writes[source.indices().end - 1];
-            // A lane mask has a fast path from the VALU, and the SALU waits for the VALU by itself.
-            let is_interlocked = || {
-                write.unit != Unit::Salu
-                    && (reader == Unit::Salu
-                        || inst.op.uses().get(index).is_some_and(|slot| slot.ty == Type::Mask))
-            };
-            if write.ready > self.clock.max(awaited[write.unit as usize].ready) && !is_interlocked()
-            {
-                awaited[write.unit as usize] = write;
-                is_waiting = true;
+            let is_mask = || inst.op.uses().get(index).is_some_and(|slot| slot.ty == Type::Mask);
+            match write.unit {
+                _ if write.ready <= self.clock.max(awaited[write.unit as usize].ready) => {}
+                // The SALU waits for the VALU by itself, and a lane mask has a fast path.
+                Unit::Valu | Unit::Trans if reader == Unit::Salu => self.clock = write.ready,
+                Unit::Valu | Unit::Trans if is_mask() => {}
+                unit => (awaited[unit as usize], is_waiting) = (write, true),
             }
         }
         if !is_waiting {
@@ -154,9 +169,10 @@ impl DelayHinter {
         let ids = [
             distance(trans, TRANS_REACH).map(|back| TRANS_DEP + back as u16),
             distance(valu, VALU_REACH).map(|back| back as u16),
-            (salu.ready > 0).then(|| SALU_CYCLE_1 + (salu.ready - self.clock - 1) as u16),
+            (salu.ready > self.clock.max(valu.ready).max(trans.ready))
+                .then(|| SALU_CYCLE_1 + (salu.ready - self.clock - 1) as u16),
         ];
-        self.clock = salu.ready.max(valu.ready).max(trans.ready);
+        self.clock = self.clock.max(salu.ready).max(valu.ready).max(trans.ready);
         let mut ids = ids.into_iter().flatten();
         ids.next().unwrap_or(0) | ids.next().unwrap_or(0) << 7
     }

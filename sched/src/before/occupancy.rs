@@ -16,7 +16,7 @@ const LOAD_OVERHEAD: f32 = 1.6;
 
 /// The powers with which more VGPRs, and the fewer waves that they may mean, count against fewer
 /// cycles. VGPRs have a price even where they cost no waves: other shaders share the file.
-const PRICE_OF_VGPRS: f32 = 0.3;
+const PRICE_OF_VGPRS: f32 = 0.4;
 const PRICE_OF_WAVES: f32 = 0.7;
 
 /// What it takes to keep one more chain of arithmetic going.
