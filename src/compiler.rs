@@ -3,9 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rgcn_emit::{Emitter, Program, Resources, Settings};
-use rgcn_frontend::{
-    Attributes, EntityRef, FunctionId, Linkage, Location, Module, Op, Reader, Symbol,
-};
+use rgcn_frontend::{Attributes, EntityRef, FunctionId, Location, Module, Op, Reader, Symbol};
 use rgcn_mir::Stage;
 
 use crate::pass::{Dumps, Halt};
@@ -203,13 +201,7 @@ fn settings(
 
 /// Every definition but the helpers that nothing can reach once their calls are inlined.
 fn functions_to_emit(module: &Module) -> Vec<FunctionId> {
-    let is_helper = |id: FunctionId| {
-        let function = &module[id];
-        // clang puts the body of an OpenCL kernel in such a function, for other kernels to call.
-        let is_kernel_body = function.name.starts_with("__clang_ocl_kern_imp_");
-        let is_private = matches!(function.linkage, Linkage::Internal | Linkage::LinkOnce);
-        !function.call_conv.is_entry() && (is_private || is_kernel_body)
-    };
+    let is_helper = |id: FunctionId| module[id].is_helper();
     let mut definitions: Vec<FunctionId> = module.definitions().collect();
     if definitions.iter().all(|&id| is_helper(id)) || !definitions.iter().any(|&id| is_helper(id)) {
         return definitions;

@@ -67,7 +67,7 @@ impl Node {
 
     pub(crate) fn from_message_pack(mut bytes: &[u8]) -> Result<Self, String> {
         let value = rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH);
-        Self::from_value(value.map_err(|error| error.to_string())?)
+        Self::from_value(value.map_err(|_| "it is not MessagePack, or is cut short")?)
     }
 
     fn from_value(value: rmpv::Value) -> Result<Self, String> {

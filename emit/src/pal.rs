@@ -11,6 +11,7 @@ use crate::resources::{Launch, is_compute, register, rsrc1_address};
 const COMPUTE_DISPATCH_INITIATOR: u32 = 0xb800;
 const PS_IN_CONTROL: u32 = 0x286d8;
 const SHADER_STAGES_EN: u32 = 0x28b54;
+const USER_SGPR_COUNT: u32 = 31 << 1;
 
 /// The stages, in the order of their keys in the legacy form.
 const STAGES: [&str; 7] = [".ls", ".hs", ".es", ".gs", ".vs", ".ps", ".cs"];
@@ -61,6 +62,7 @@ impl Pipeline {
                     pipeline.set_bits(key, value);
                 }
             }
+            PalMetadata::MessagePack(bytes) if bytes.is_empty() => {}
             PalMetadata::MessagePack(bytes) => {
                 pipeline.root = Node::from_message_pack(bytes).map_err(|why| invalid(&why))?;
                 if !matches!(pipeline.root, Node::Map(_)) {
@@ -141,7 +143,9 @@ impl Pipeline {
 
     fn add_registers(&mut self, Launch { stage, rsrc1, rsrc2, pixel_inputs, .. }: Launch) {
         self.set_bits(rsrc1_address(stage) / 4, rsrc1);
-        self.set_bits(rsrc1_address(stage) / 4 + 1, rsrc2);
+        // The driver knows which of a shader's arguments are user SGPRs.
+        let unknown = if stage == Stage::Compute { USER_SGPR_COUNT } else { 0 };
+        self.set_bits(rsrc1_address(stage) / 4 + 1, rsrc2 & !unknown);
         if stage == Stage::Pixel {
             self.set_bits(register::PS_INPUT_ENA / 4, loaded_inputs(pixel_inputs));
             self.set_bits(register::PS_INPUT_ADDR / 4, pixel_inputs.laid_out);

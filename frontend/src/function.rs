@@ -205,6 +205,14 @@ impl Function {
         self.blocks.is_empty()
     }
 
+    /// Whether only the module itself can call it, so that nothing is left of it once it is inlined.
+    pub fn is_helper(&self) -> bool {
+        // clang puts the body of an OpenCL kernel in such a function, for other kernels to call.
+        let is_kernel_body = self.name.starts_with("__clang_ocl_kern_imp_");
+        let is_private = matches!(self.linkage, Linkage::Internal | Linkage::LinkOnce);
+        !self.call_conv.is_entry() && (is_private || is_kernel_body)
+    }
+
     /// The length of a table that is indexed by value.
     #[inline]
     pub fn value_count(&self) -> usize {

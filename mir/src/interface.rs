@@ -104,6 +104,16 @@ impl Callee {
     pub const RETURN_ADDRESS: rgcn_isa::Operand = rgcn_isa::Operand::sgpr(30, 2);
     /// In bytes of the whole wave, unless private memory goes through `scratch_*` instructions.
     pub const STACK_POINTER: rgcn_isa::Operand = rgcn_isa::Operand::sgpr(32, 1);
+
+    /// Whether the caller relies on the register being as it was.
+    pub fn keeps(self, location: Location) -> bool {
+        let every_other_eight = |from| location.0 >= from && (location.0 - from) % 16 < 8;
+        match location.0 {
+            _ if location.is_vgpr() => every_other_eight(Location::vgpr(40).0),
+            sgpr if self.is_graphics => matches!(sgpr, 4..34 | 64..106),
+            sgpr => matches!(sgpr, 30..32 | 104..106) || sgpr < 104 && every_other_eight(32),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

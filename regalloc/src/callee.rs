@@ -30,13 +30,9 @@ pub fn preserved(function: &Function) -> RegSet {
         return stack | descriptor;
     }
 
-    let every_other_eight =
-        |from: u16, to: u16| (from..to).filter(move |index| (index - from) % 16 < 8).map(Location);
-    let sgprs = match callee.is_graphics {
-        true => RegSet::range(4..34) | RegSet::range(64..106),
-        false => {
-            RegSet::range(30..32) | every_other_eight(32, 104).collect() | RegSet::range(104..106)
-        }
-    };
-    sgprs | descriptor | every_other_eight(Location::vgpr(40).0, Location::vgpr(256).0).collect()
+    (0..Location::vgpr(256).0)
+        .map(Location)
+        .filter(|&location| callee.keeps(location))
+        .collect::<RegSet>()
+        | descriptor
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use rgcn::{Compiler, Format, FpContract, Options};
-use rgcn_frontend::{FunctionId, Linkage, Module};
+use rgcn_frontend::{FunctionId, Module};
 use rgcn_sim::Object;
 use rgcn_sim::machine::Strictness;
 use rgcn_sim::verify::{self, Report, Verdict, Verifier};
@@ -136,10 +136,7 @@ impl Arguments {
         let function = &module[id];
         match &self.function {
             Some(name) => function.name == *name,
-            None => {
-                function.call_conv.is_entry()
-                    || !matches!(function.linkage, Linkage::Internal | Linkage::LinkOnce)
-            }
+            None => !function.is_helper(),
         }
     }
 

@@ -1,6 +1,6 @@
 ; The bits that the driver has set in a register stay.
 ; RUN: rgcn %s -mcpu=gfx900 -mtriple=amdgcn--amdpal | FileCheck %s
-; CHECK: 11795: 898
+; CHECK: 11795: 896
 ; CHECK-NEXT: 11840: 7
 
 define amdgpu_cs void @compute(i32 inreg %unused) {

@@ -247,3 +247,44 @@ fn annotations_tie_instructions_to_lines() {
     assert!(instructions.iter().any(|inst| inst.is_wait));
     assert_eq!((sample.unit, sample.writes.len()), ("vector memory", 4));
 }
+
+#[test]
+fn no_branch_has_the_offset_that_hangs_gfx10_1() {
+    let kernel = |length: u32| {
+        format!(
+            "target triple = \"amdgcn-amd-amdhsa\"
+            define amdgpu_kernel void @main(i32 %skips) {{
+              %is_skipped = icmp ne i32 %skips, 0
+              br i1 %is_skipped, label %end, label %long
+            long:
+              call void asm sideeffect \".rept {length}\\0As_sleep 0\\0A.endr\", \"\"()
+              br label %end
+            end:
+              call void asm sideeffect \"s_branch 1f\\0A.rept {length}\\0As_sleep 0\\0A.endr\\0A1:\", \"\"()
+              ret void
+            }}"
+        )
+    };
+    let mut options = Options::new(Target::new("gfx1010").unwrap());
+    let mut padded = 0;
+    for source in (58..66).map(kernel) {
+        options.format = Format::Assembly;
+        let listing =
+            crate::text(&Compiler::new().compile(&*source, &options).unwrap().bytes).to_string();
+        padded += listing.matches("s_nop").count();
+        options.format = Format::Object;
+        let object =
+            Object::load(&Compiler::new().compile(&*source, &options).unwrap().bytes).unwrap();
+        let (target, options) = (object.target().unwrap(), Default::default());
+        let dispatch = Dispatch {
+            kernel: "main",
+            target,
+            groups: [1; 3],
+            group_size: [1; 3],
+            dynamic_lds: 0,
+            options,
+        };
+        dispatch.run(&object, &mut [Argument::Scalar(vec![1, 0, 0, 0])]).unwrap();
+    }
+    assert_eq!(padded, 2, "one length hits it for each of the two branches");
+}

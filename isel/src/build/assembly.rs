@@ -133,6 +133,15 @@ impl Builder<'_> {
         }
         let in_order = operands.output_order().into_iter();
         assembly.outputs.extend(in_order.map(|output| (outputs[output], operands.outputs[output])));
+        self.kernel.named_registers.extend(&assembly.clobbers);
+        for (node, binding) in assembly.outputs.iter().chain(&operands.inputs) {
+            let dwords = match self.dag[*node].ty {
+                Ty::Bool => self.target.wave_size() as u16 / 32,
+                _ => self.dag[*node].dwords.into(),
+            };
+            let named = (0..dwords).filter_map(|dword| Some(binding.location?.offset(dword)));
+            self.kernel.named_registers.extend(named);
+        }
         self.dag.assemblies.push(assembly);
         self.define_parts(value, &parts)
     }

@@ -46,7 +46,7 @@ pub fn instructions(op: AtomicOp, ty: Type, bits: u32) -> Option<(Op, Access)> {
     }
 }
 
-fn instruction(target: &Target, op: AtomicOp, ty: Type, bits: u32, space: Space) -> Option<Op> {
+pub fn instruction(target: &Target, op: AtomicOp, ty: Type, bits: u32, space: Space) -> Option<Op> {
     let (lds, access) = instructions(op, ty, bits)?;
     let op = match (family(space, target), lds) {
         _ if space == Space::Private => return None,
@@ -75,7 +75,7 @@ pub fn has_atomic(
         _ => pointee.map_or(0, AddressSpace::pointer_bits),
     };
     let space = match space {
-        AddressSpace::LOCAL => Space::Lds,
+        AddressSpace::LOCAL | AddressSpace::REGION => Space::Lds,
         AddressSpace::PRIVATE => Space::Private,
         AddressSpace::FLAT => Space::Flat,
         AddressSpace::BUFFER_FAT => Space::Buffer,

@@ -151,8 +151,12 @@ impl Builder<'_> {
         let (descriptor, offset) = (self.packed_operand(value, 0)?, self.operand(value, 1)?);
         let mut pointer = Pointer { offset, ..Pointer::new(Space::ConstantBuffer, descriptor, 4) };
         let policy = self.cache_operand(self.function.immediate(value, 2), false);
-        pointer.access.cache =
-            if self.target.since(Generation::Gfx8) { policy - Cache::SLC } else { Cache::empty() };
+        pointer.access.cache = match self.target.generation() {
+            // The scalar cache has only the first four temporal hints.
+            Generation::Gfx12 => policy - Cache::SLC - Cache::DLC,
+            generation if generation >= Generation::Gfx8 => policy - Cache::SLC,
+            _ => Cache::empty(),
+        };
         pointer.access.invariant = true;
         self.define_loaded(value, pointer)
     }

@@ -1,11 +1,12 @@
 //! The calling conventions of functions that other code calls.
 
+use cranelift_entity::EntityRef;
 use rgcn_frontend::{self as ir, CallConv, ParamFlags, Type};
-use rgcn_mir::{Callee, Input, Location, SystemValues};
+use rgcn_mir::{Callee, Input, Location, Stage, SystemValues};
 
 use super::memory::Pointer;
 use super::{Builder, Result};
-use crate::dag::{Flags, Kind, NodeId, Nodes, Space};
+use crate::dag::{Exit, Flags, Kind, NodeId, Nodes, Space};
 
 /// Where a C function is given each launch value. The hidden arguments take the place of all of them.
 const LAUNCH_SGPRS: [(SystemValues, u16); 7] = [
@@ -72,6 +73,29 @@ impl Builder<'_> {
             self.define_parts(self.function.argument(index), &parts)?;
         }
         Ok(())
+    }
+
+    /// The allocator keeps out of the caller's registers, but inline assembly may name them.
+    /// Their values come in as arguments do, and go back as results.
+    pub(super) fn restore_named_registers(&mut self) {
+        let mut named = std::mem::take(&mut self.kernel.named_registers);
+        named.retain(|&location| {
+            self.out.interface.stage == Stage::Callable && self.out.interface.callee.keeps(location)
+        });
+        named.sort_unstable();
+        named.dedup();
+        for location in named {
+            let is_given = |&id: &NodeId| matches!(self.dag[id].kind, Kind::Input(index) if self.dag.inputs[index as usize] == Input::At(location));
+            let argument = (0..self.dag.nodes.len()).map(NodeId::new).find(is_given);
+            let value = argument.unwrap_or_else(|| self.dag.input(Input::At(location)));
+            for block in &mut self.dag.blocks {
+                if let Exit::Return(values) = &mut block.exit
+                    && values.iter().all(|result| result.1 != location)
+                {
+                    values.push((value, location));
+                }
+            }
+        }
     }
 
     fn stack_argument(&mut self) -> Result<NodeId> {

@@ -24,7 +24,7 @@ impl Builder<'_> {
         let is_shared = |global: &ir::Global| {
             matches!(global.space, AddressSpace::LOCAL | AddressSpace::REGION)
         };
-        if attributes.lds_size == 0 && !module.globals.iter().any(is_shared) {
+        if attributes.lds_size | attributes.gds_size == 0 && !module.globals.iter().any(is_shared) {
             return Ok(());
         }
         let named = self
@@ -70,6 +70,8 @@ impl Builder<'_> {
             return self
                 .error(format!("{gds_end} bytes of GDS are needed, but there are {GDS_BYTES}"));
         }
+
+        self.kernel.gds_bytes = gds_end as u32;
 
         let (total, most) = (end.saturating_add(external), self.target.max_lds_bytes());
         if total > most.into() {

@@ -10,7 +10,6 @@ use crate::dag::{Kind, NodeId, Nodes, Output, Place, Space, Template};
 
 /// With no operating system, the arguments follow the sizes of the grid.
 const GRID_SIZE_BYTES: u64 = 36;
-const HIDDEN_ARGUMENT_BYTES: u32 = 256;
 const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
@@ -19,6 +18,9 @@ pub struct Kernel {
     workitem_ids: Nodes,
     /// Where the private memory of a function that is called begins.
     pub frame: Option<NodeId>,
+    /// The registers that inline assembly names.
+    pub named_registers: Vec<rgcn_mir::Location>,
+    pub gds_bytes: u32,
     pub implicit_buffer: Option<[NodeId; 2]>,
     /// The arguments that point to global memory, and what is promised of each.
     pub pointers: Vec<(NodeId, ParamFlags)>,
@@ -83,8 +85,15 @@ impl Builder<'_> {
         match self.target.os() {
             _ if attributes.unused.contains(Unused::IMPLICITARG_PTR) => 0,
             Os::Mesa3d => 16,
-            _ => attributes.implicitarg_num_bytes.unwrap_or(HIDDEN_ARGUMENT_BYTES).min(1 << 16),
+            _ => attributes
+                .implicitarg_num_bytes
+                .unwrap_or(self.all_hidden_argument_bytes())
+                .min(1 << 16),
         }
+    }
+
+    fn all_hidden_argument_bytes(&self) -> u32 {
+        if self.module.code_object_version == Some(4) { 56 } else { 256 }
     }
 
     pub(super) fn receive_workitem_ids(&mut self) {
@@ -186,11 +195,11 @@ impl Builder<'_> {
 
     pub(super) fn hidden_arguments(&mut self) -> Result<NodeId> {
         let segment = self.system_value(SystemValues::KERNARG_PTR)?;
+        let bytes = self.all_hidden_argument_bytes();
         let arguments = &mut self.out.interface.kernel_arguments;
         if arguments.hidden_offset.is_none() && self.out.interface.stage == Stage::Kernel {
             let offset = arguments.bytes.next_multiple_of(8);
-            (arguments.hidden_offset, arguments.bytes) =
-                (Some(offset), offset + HIDDEN_ARGUMENT_BYTES);
+            (arguments.hidden_offset, arguments.bytes) = (Some(offset), offset + bytes);
         }
         Ok(self.dag.add64_imm(segment, arguments.hidden_offset.unwrap_or(0).into()))
     }

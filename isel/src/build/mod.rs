@@ -12,6 +12,7 @@ mod control;
 mod direct;
 mod environment;
 mod float;
+mod gds;
 mod globals;
 mod graphics;
 mod hardware;
@@ -138,6 +139,7 @@ impl<'a> Builder<'a> {
             }
         }
         self.settle_clobbers();
+        self.restore_named_registers();
         self.out.limits = abi::limits(self.function, &self.target, &self.out.interface);
         Ok(signature)
     }
@@ -161,6 +163,14 @@ impl<'a> Builder<'a> {
             Op::InsertValue => self.insert_member(value),
             Op::Gep => self.gep(value),
             Op::Alloca { align_log2 } => self.alloca(value, 1 << align_log2),
+            Op::Load(access)
+            | Op::Store(access)
+            | Op::AtomicRmw(_, access)
+            | Op::CmpXchg(access)
+                if self.is_in_gds(value) =>
+            {
+                self.gds_access(value, access)
+            }
             Op::Load(access) => self.load(value, access),
             Op::Store(access) => self.store(value, access),
             Op::AtomicRmw(op, access) => self.atomic(value, op, access),

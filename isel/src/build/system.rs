@@ -1,12 +1,11 @@
-//! Intrinsics that talk to the rest of the machine: launch values, barriers, messages, clocks, GDS.
+//! Intrinsics that talk to the rest of the machine: launch values, barriers, messages, clocks.
 
-use rgcn_frontend::{AddressSpace, InlineAsm, Intrinsic, Value};
-use rgcn_isa::{self as isa, Ds, Generation, Mods, Op, Os};
-use rgcn_mir::{Input, Lanes, Location, Order, Spaces, Stage, SystemValues};
+use rgcn_frontend::{Intrinsic, Value};
+use rgcn_isa::{self as isa, Generation, Mods, Op, Os};
+use rgcn_mir::{Input, Location, Order, Spaces, Stage, SystemValues};
 
-use super::buffer::OFF;
 use super::{Builder, Result};
-use crate::dag::{Kind, NodeId, Output, Place, Template};
+use crate::dag::{NodeId, Output, Place, Template};
 
 const TRAP: u16 = 2;
 const DEBUG_TRAP: u16 = 3;
@@ -244,90 +243,5 @@ impl Builder<'_> {
             .giving(Output::Scalar);
         let dwords = self.width(self.function.ty(value))?.dwords() as u8;
         Ok(self.dag.machine(template, dwords, &[(source, Place::Scalar)]))
-    }
-
-    fn shared_counter(
-        &mut self,
-        op: Op,
-        mods: Ds,
-        dwords: u8,
-        args: &[(NodeId, Place)],
-    ) -> Result<NodeId> {
-        if mods.gds && self.target.since(Generation::Gfx12) {
-            return self.not_on_target("GDS");
-        }
-        self.history.note_barrier(Spaces::all());
-        let template =
-            Template::new(self.require(op)?, mods).giving(Output::PerLane).ordered(Order::FENCE);
-        Ok(self.dag.machine(template.with_lanes(Lanes::Exact), dwords, args))
-    }
-
-    fn counter(&mut self, value: Value, op: Op) -> Result<NodeId> {
-        let gds =
-            self.types.address_space(self.operand_type(value, 0)) == Some(AddressSpace::REGION);
-        let address = self.operand(value, 0)?;
-        let address = self.dag.dword(address, 0);
-        self.shared_counter(op, Ds { offset: 0, gds }, 1, &[(address, Place::M0)])
-    }
-
-    fn ordered_count(&mut self, value: Value, swaps: bool) -> Result<NodeId> {
-        let [index, releases, is_done] =
-            [5, 6, 7].map(|place| self.function.immediate(value, place) as u32);
-        let stage = match self.out.interface.stage {
-            _ if self.target.since(Generation::Gfx11) => 0,
-            Stage::Pixel => 1,
-            Stage::Vertex => 2,
-            Stage::Geometry => 3,
-            _ => 0,
-        };
-        let more_dwords = if self.target.since(Generation::Gfx10) {
-            (index >> 24).wrapping_sub(1) & 3
-        } else {
-            0
-        };
-        let control = releases & 1
-            | (is_done & 1) << 1
-            | stage << 2
-            | u32::from(swaps) << 4
-            | more_dwords << 6;
-        let mods = Ds { gds: true, ..Ds::pair((index as u8 & 63) << 2, control as u8) };
-        let address = self.operand(value, 0)?;
-        let args =
-            [(self.operand(value, 1)?, Place::Vector), (self.dag.dword(address, 0), Place::M0)];
-        self.shared_counter(Op::DsOrderedCount, mods, 1, &args)
-    }
-
-    /// Synchronises with waves anywhere on the chip, through the resource in the last operand.
-    fn wave_sync(&mut self, value: Value, op: Op) -> Result {
-        // Earlier processors must retry in a loop after a context switch.
-        if !self.target.since(Generation::Gfx9) {
-            return self.unsupported("global wave sync before gfx9");
-        }
-        let operands = self.function.operands(value).len();
-        let resource = self.operand(value, operands - 1)?;
-        let resource = (self.dag.int_imm(Kind::Shl, resource, 16), Place::M0);
-        let args = [(self.operand(value, 0)?, Place::Vector), resource];
-        self.shared_counter(op, Ds { offset: 0, gds: true }, 0, &args[2 - operands..]).map(drop)
-    }
-
-    /// Pushes and pops nodes of a ray traversal. Its address is a second result, which only the
-    /// operands of inline assembly can describe.
-    pub(super) fn traversal_stack(&mut self, value: Value, op: Op) -> Result {
-        let text = format!("{} $0, $1, $3, $4 offset:$5", self.require(op)?.name());
-        self.inline_assembly(
-            value,
-            &InlineAsm { text, constraints: "=&v,=v,1,v,v,i".to_owned(), has_side_effects: true },
-        )
-    }
-
-    fn stream_register(&mut self, value: Value, op: Op) -> Result<NodeId> {
-        let mods = Ds { offset: self.function.immediate(value, 1) as u16, gds: true };
-        let args = [OFF, (self.operand(value, 0)?, Place::Vector)];
-        let old = self.shared_counter(op, mods, 2, &args)?;
-        Ok(if self.types.bits(self.function.ty(value)) == 64 {
-            old
-        } else {
-            self.dag.dword(old, 0)
-        })
     }
 }

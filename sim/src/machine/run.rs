@@ -9,7 +9,7 @@ use super::step::{Action, Step};
 use super::wave::{Noise, Wave};
 use super::{Fault, Problem, Program};
 use crate::model::World;
-use crate::model::lanes::{LANES, PerLane};
+use crate::model::lanes::{LANES, PerLane, has};
 use crate::model::output::{Output, Port};
 use crate::model::waitcnt::AtBarrier;
 use crate::model::witness::WaveWitness;
@@ -125,6 +125,8 @@ struct Running<'a> {
     checks: Checks,
     start: &'a Registers,
     saved: Vec<PerLane<u32>>,
+    /// All VGPRs of a function that is called, whose inactive lanes are its caller's.
+    first_vgprs: Vec<PerLane<u32>>,
     /// The offset of the instruction that runs, or ran last.
     site: u32,
     flow: Flow,
@@ -184,7 +186,17 @@ impl<'a> Machine<'a> {
             *wave.vgpr_mut(*number) = *values;
         }
         let saved = start.preserved.iter().map(|&register| contents(&wave, register)).collect();
-        Running { wave, checks: Checks::new(&target), start, saved, site: 0, flow: Flow::Next }
+        let count = if start.is_called { wave.vgpr_count() } else { 0 };
+        let first_vgprs = (0..count).map(|number| *wave.vgpr(number)).collect();
+        Running {
+            wave,
+            checks: Checks::new(&target),
+            start,
+            saved,
+            first_vgprs,
+            site: 0,
+            flow: Flow::Next,
+        }
     }
 
     /// Runs a wave until it ends or waits at a barrier.
@@ -302,6 +314,15 @@ impl<'a> Machine<'a> {
             if contents(wave, register)[..wave.size] != saved[..wave.size] {
                 let name = super::register_name(register.index() as usize);
                 return Problem::rule(format!("it returns without restoring {name}"));
+            }
+        }
+        for (number, first) in (0..).zip(&running.first_vgprs) {
+            let is_changed =
+                |&lane: &usize| !has(start.exec, lane) && wave.vgpr(number)[lane] != first[lane];
+            if let Some(lane) = (0..wave.size).find(is_changed) {
+                return Problem::rule(format!(
+                    "it returns without restoring v{number} in the inactive lane {lane}"
+                ));
             }
         }
         for &port in &start.results {
