@@ -8,5 +8,7 @@ export CARGO_INSTALL_ROOT=$work PATH=$work/bin:$PATH PROFILE=dev
 for page in README.md docs/*.md; do
     # .ci/run has just run the tests, and the benchmarks take too long.
     commands=$(sed -n '/^```sh$/,/^```$/{/^```/!p}' "$page" | grep -v '^cargo \(test\|bench\)' || true)
+    # Only the README's example needs speed, and embedding.sh has built the C library unoptimised.
+    [[ $page == README.md ]] || export CARGO_PROFILE_DEV_OPT_LEVEL=0
     bash -euxo pipefail -c "$commands" > /dev/null
 done
