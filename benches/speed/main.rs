@@ -1,5 +1,5 @@
-//! `cargo bench [FILTER]` times each way into rgcn, and checks that hostile programs scale linearly.
-//! With `-- --write FOLDER` it only writes those programs out.
+//! `cargo bench -- [FILTER [CPU]]` times each way into rgcn, and checks that hostile programs scale
+//! linearly on the processor. With `-- --write FOLDER` it only writes those programs out.
 //! inkwell is timed with the feature `llvm`, and C if `pkg-config` finds the library.
 
 mod service;
@@ -7,9 +7,10 @@ mod shapes;
 mod ways;
 
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use peak_alloc::PeakAlloc;
 use rgcn::{Compiler, Options, Target};
 
@@ -34,19 +35,36 @@ fn best_time(mut run: impl FnMut() -> Result<()>) -> Result<Duration> {
     Ok(best)
 }
 
-/// Milliseconds and MiB of heap, for a fresh compiler.
-fn cost(source: &str, options: &Options) -> Result<[f64; 2]> {
-    let before = HEAP.current_usage();
+/// Prints the milliseconds and the MiB of heap that one compile of a shape takes.
+fn compile_once(name: &str, size: usize, options: &Options) -> Result<()> {
+    let shape = SHAPES.iter().find(|shape| shape.name == name).context("no such shape")?;
+    let source = (shape.generate)(size);
+    let (before, start) = (HEAP.current_usage(), Instant::now());
     HEAP.reset_peak_usage();
-    let time = best_time(|| Ok(Compiler::new().compile(source, options).map(drop)?))?;
-    Ok([time.as_secs_f64() * 1e3, (HEAP.peak_usage() - before) as f64 / f64::from(1 << 20)])
+    Compiler::new().compile(source, options)?;
+    let mebibytes = (HEAP.peak_usage() - before) as f64 / f64::from(1 << 20);
+    println!("{} {mebibytes}", start.elapsed().as_secs_f64() * 1e3);
+    Ok(())
 }
 
-fn scaling(shape: &Shape, options: &Options) -> Result<()> {
-    let costs = SIZES
-        .iter()
-        .map(|&size| cost(&(shape.generate)(size), options))
-        .collect::<Result<Vec<_>>>()?;
+/// The best of three compiles. Each has a process of its own, so that every size pays for its pages.
+fn cost(shape: &Shape, size: usize, cpu: &str) -> Result<[f64; 2]> {
+    let mut best = [f64::MAX; 2];
+    for _ in 0..3 {
+        let mut command = Command::new(std::env::current_exe()?);
+        let output = command.args(["--once", shape.name, &size.to_string(), cpu]).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        for (best, figure) in
+            best.iter_mut().zip(str::from_utf8(&output.stdout)?.split_whitespace())
+        {
+            *best = best.min(figure.parse()?);
+        }
+    }
+    Ok(best)
+}
+
+fn scaling(shape: &Shape, cpu: &str) -> Result<()> {
+    let costs = SIZES.iter().map(|&size| cost(shape, size, cpu)).collect::<Result<Vec<_>>>()?;
     let growth = |which: usize| {
         costs.windows(2).map(|pair| pair[1][which] / pair[0][which]).fold(0.0, f64::max)
     };
@@ -70,8 +88,12 @@ fn main() -> Result<()> {
         std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let filter = match &arguments[..] {
         [flag, folder] if flag == "--write" => return write_shapes(Path::new(folder)),
+        [flag, name, size, cpu] if flag == "--once" => {
+            return compile_once(name, size.parse()?, &Options::new(Target::new(cpu)?));
+        }
         other => other.first().map_or("", String::as_str),
     };
+    let scaling_cpu = arguments.get(1).map_or(CPU, String::as_str);
     let options = Options::new(Target::new(CPU)?);
     ways::run(filter, &options)?;
     if "threads".contains(filter) {
@@ -86,5 +108,5 @@ fn main() -> Result<()> {
     SHAPES
         .iter()
         .filter(|shape| shape.name.contains(filter))
-        .try_for_each(|shape| scaling(shape, &options))
+        .try_for_each(|shape| scaling(shape, scaling_cpu))
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use rgcn::{Compiler, Options};
 
+use crate::shapes::SHAPES;
 use crate::ways::shader_text;
 use crate::{HEAP, best_time};
 
@@ -31,7 +32,8 @@ pub fn threads(options: &Options) -> Result<()> {
 }
 
 pub fn endurance(options: &Options) -> Result<()> {
-    let texts = (1..=10).map(shader_text).collect::<Result<Vec<_>>>()?;
+    let mut texts = (1..=10).map(shader_text).collect::<Result<Vec<_>>>()?;
+    texts.extend(SHAPES.iter().map(|shape| (shape.generate)(100)));
     let mut compiler = Compiler::new();
     println!("\nHeap in use, where every third compile fails");
     for (count, text) in (1..=100_000).zip(texts.iter().cycle()) {

@@ -4,7 +4,8 @@ use cranelift_entity::PrimaryMap;
 use rgcn_isa::{self as isa, Target};
 
 use crate::{
-    BlockId, Edges, InstFlags, Interface, Lanes, Order, Origin, Reserved, SymbolId, SymbolUse,
+    BlockId, Edges, InstFlags, Interface, Lanes, Lists, Order, Origin, Reserved, SymbolId,
+    SymbolUse,
 };
 
 /// The part of an instruction that only layout or loading can fill in.
@@ -82,8 +83,7 @@ pub struct Code {
     /// The text of each piece of inline assembly. Until it has been assembled, an `s_nop` that is
     /// [`InstFlags::VERBATIM`] stands for it, with its index.
     pub assembly: Vec<String>,
-    /// Emptied instruction lists, kept for their capacity.
-    spare_lists: Vec<Vec<MachineInst>>,
+    pub lists: Lists<MachineInst>,
 }
 
 impl Code {
@@ -97,15 +97,14 @@ impl Code {
             reserved: Default::default(),
             long_branch_sgprs: None,
             assembly: Vec::new(),
-            spare_lists: Vec::new(),
+            lists: Lists::default(),
         }
     }
 
     /// Empties the code and keeps its buffers.
     pub fn reset(&mut self, target: Target) {
-        for index in (0..self.blocks.len() as u32).rev() {
-            let list = std::mem::take(&mut self.blocks[BlockId::from_u32(index)].insts);
-            self.recycle(list);
+        for block in self.blocks.values_mut() {
+            self.lists.give_back(std::mem::take(&mut block.insts));
         }
         self.target = target;
         self.usage = Usage::default();
@@ -114,19 +113,6 @@ impl Code {
         self.reserved = Default::default();
         self.long_branch_sgprs = None;
         self.assembly.clear();
-    }
-
-    /// An empty instruction list, usually with room in it.
-    pub fn new_list(&mut self) -> Vec<MachineInst> {
-        self.spare_lists.pop().unwrap_or_default()
-    }
-
-    /// Takes back a list for [`Self::new_list`] to hand out.
-    pub fn recycle(&mut self, mut list: Vec<MachineInst>) {
-        if list.capacity() > 0 {
-            list.clear();
-            self.spare_lists.push(list);
-        }
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &MachineInst> {

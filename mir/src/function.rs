@@ -5,7 +5,7 @@ use rgcn_isa::{Mods, Target};
 use smallvec::SmallVec;
 
 use crate::{
-    Bank, Input, Inst, InstFlags, Interface, Lanes, Opcode, Operand, Order, Reg, Reserved,
+    Bank, Input, Inst, InstFlags, Interface, Lanes, Lists, Opcode, Operand, Order, Reg, Reserved,
     SymbolId, SymbolUse,
 };
 
@@ -72,8 +72,7 @@ pub struct Function {
     pub reserved: [bool; Reserved::ALL.len()],
     /// Bytes of private memory per lane that its variables take, from address 0.
     pub private_bytes: u32,
-    /// Emptied instruction lists, kept for their capacity.
-    spare_lists: Vec<Vec<Inst>>,
+    pub lists: Lists<Inst>,
 }
 
 impl Function {
@@ -90,16 +89,14 @@ impl Function {
             assembly: Vec::new(),
             reserved: Default::default(),
             private_bytes: 0,
-            spare_lists: Vec::new(),
+            lists: Lists::default(),
         }
     }
 
     /// Empties the function and keeps its buffers.
     pub fn reset(&mut self, target: Target) {
-        // In reverse, so that the entry block gets its own list, often the longest, again.
-        for index in (0..self.blocks.len() as u32).rev() {
-            let list = std::mem::take(&mut self.blocks[BlockId(index)].insts);
-            self.recycle(list);
+        for block in self.blocks.values_mut() {
+            self.lists.give_back(std::mem::take(&mut block.insts));
         }
         self.target = target;
         self.interface = Interface::default();
@@ -111,19 +108,6 @@ impl Function {
         self.assembly.clear();
         self.reserved = Default::default();
         self.private_bytes = 0;
-    }
-
-    /// An empty instruction list, usually with room in it.
-    pub fn new_list(&mut self) -> Vec<Inst> {
-        self.spare_lists.pop().unwrap_or_default()
-    }
-
-    /// Takes back a list for [`Self::new_list`] to hand out.
-    pub fn recycle(&mut self, mut list: Vec<Inst>) {
-        if list.capacity() > 0 {
-            list.clear();
-            self.spare_lists.push(list);
-        }
     }
 
     #[inline]

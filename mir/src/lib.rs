@@ -8,6 +8,7 @@ mod dead_code;
 mod function;
 mod inst;
 mod interface;
+mod lists;
 mod liveness;
 mod mask;
 mod operand;
@@ -23,6 +24,7 @@ pub use inst::{Inst, InstFlags, Lanes, Opcode, Order, Spaces};
 pub use interface::{
     Callee, FloatMode, Input, Interface, KernelArguments, PixelInputs, Stage, SystemValues,
 };
+pub use lists::Lists;
 pub use liveness::{Buckets, Edge, Graph, Liveness};
 pub use mask::{LaneMask, MaskOp};
 pub use operand::{

@@ -122,7 +122,7 @@ impl Lowering<'_> {
     pub fn write<T>(&mut self, write: impl FnOnce(&mut MaskWriter) -> T) -> T {
         let mut insts = std::mem::take(&mut self.function.blocks[self.current].insts);
         if insts.capacity() == 0 {
-            insts = self.function.new_list();
+            insts = self.function.lists.take(1);
         }
         let result = write(&mut MaskWriter { function: self.function, insts: &mut insts });
         self.function.blocks[self.current].insts = insts;
@@ -139,7 +139,7 @@ impl Lowering<'_> {
             self.connect(edge.from, edge.slot, self.current);
             incoming.push(edge.variables);
         }
-        let mut phis = Vec::new();
+        let mut phis = self.function.lists.take(incoming.len().saturating_sub(1));
         self.variables = match incoming.len() {
             1 => incoming.remove(0),
             _ => Variables::merge(self.function, &incoming, &mut phis),
@@ -204,11 +204,13 @@ impl Lowering<'_> {
         }
 
         self.start_block(arriving);
-        let placed = &mut self.function.blocks[self.current];
-        let selected = &mut self.selected[id];
-        let mut insts = std::mem::take(&mut selected.insts);
-        insts.splice(..0, placed.insts.drain(..));
-        placed.insts = insts;
+        let Function { blocks, lists, .. } = &mut *self.function;
+        let (placed, selected) = (&mut blocks[self.current], &mut self.selected[id]);
+        let mut phis = std::mem::replace(&mut placed.insts, std::mem::take(&mut selected.insts));
+        if !phis.is_empty() {
+            placed.insts.splice(..0, phis.drain(..));
+        }
+        lists.give_back(phis);
         placed.wave_only = false;
         placed.origin = selected.origin;
         self.states[block as usize].placed = Some(self.current);

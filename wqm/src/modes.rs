@@ -91,13 +91,17 @@ pub fn switch_modes(code: &mut Code, region: Option<QuadRegion>) {
     }
 
     if saved.is_some() {
-        let mut spare = code.new_list();
-        for (id, block) in code.blocks.iter_mut() {
+        let has_mode = |inst: &MachineInst| {
+            !matches!(inst.lanes, Lanes::Any | Lanes::Quad | Lanes::QuadOperands)
+        };
+        for (id, block) in
+            code.blocks.iter_mut().filter(|(_, block)| block.insts.iter().any(has_mode))
+        {
             let has_helpers = |place: usize| Some((id, place)) < end_of_quads;
-            switcher.wrap_runs(&block.insts, has_helpers, &mut spare);
-            std::mem::swap(&mut block.insts, &mut spare);
+            let mut wrapped = code.lists.take(block.insts.len());
+            switcher.wrap_runs(&block.insts, has_helpers, &mut wrapped);
+            code.lists.give_back(std::mem::replace(&mut block.insts, wrapped));
         }
-        code.recycle(spare);
     }
 
     if let Some(live) = live {
@@ -127,7 +131,6 @@ impl Switcher {
         has_helpers: impl Fn(usize) -> bool,
         out: &mut Vec<MachineInst>,
     ) {
-        out.clear();
         let mut current = Lanes::Any;
         for (place, inst) in insts.iter().enumerate() {
             let wanted = match inst.lanes {

@@ -142,7 +142,7 @@ impl Tidier {
             self.exits[index].new_id = match joined.and_then(|exit| exit.new_id) {
                 Some(id) => {
                     code.blocks[id].insts.append(&mut block.insts);
-                    code.recycle(block.insts);
+                    code.lists.give_back(block.insts);
                     Some(id)
                 }
                 None => Some(code.blocks.push(CodeBlock { edges: Default::default(), ..block })),
@@ -152,7 +152,7 @@ impl Tidier {
             previous = Some(index);
         }
         for block in self.blocks.drain(..) {
-            code.recycle(block.insts);
+            code.lists.give_back(block.insts);
         }
     }
 

@@ -25,11 +25,7 @@ struct Layout<'a> {
 impl Layout<'_> {
     /// Closes the block being filled.
     fn close(&mut self) -> BlockId {
-        let fresh = if self.insts.is_empty() { Vec::new() } else { self.function.new_list() };
-        let insts = match self.insts.is_empty() {
-            true => fresh,
-            false => std::mem::replace(&mut self.insts, fresh),
-        };
+        let insts = std::mem::take(&mut self.insts);
         self.function.blocks.push(Block { insts, ..Block::default() })
     }
 
@@ -157,12 +153,9 @@ impl Selector<'_> {
             .map(|id| buffers.states[id.as_u32() as usize].link as usize)
             .peekable();
 
-        let mut insts = self.function.new_list();
-        insts.push(entry);
-        insts.extend(only_m0);
         let mut layout = Layout {
             function: self.function,
-            insts,
+            insts: Vec::new(),
             m0: None,
             m0_is_fixed: only_m0.is_some(),
             is_in_detour: false,
@@ -171,6 +164,12 @@ impl Selector<'_> {
         let mut edges = Vec::new();
         for (index, exits) in exits.into_iter().enumerate() {
             firsts.push(layout.function.blocks.next_key());
+            // A node has about one instruction.
+            let nodes = buffers.block_runs[index].len() + buffers.block_phis[index].len();
+            layout.insts = layout.function.lists.take(nodes + nodes / 8);
+            if index == 0 {
+                layout.insts.extend(std::iter::once(entry).chain(only_m0));
+            }
             let follows_only_pred =
                 self.dag.blocks[index].preds[..] == [(index as u32).wrapping_sub(1)];
             if !follows_only_pred || self.facts.route.stops[index].has_waiters {
@@ -199,8 +198,6 @@ impl Selector<'_> {
                 }
             }
         }
-        let spare = layout.insts;
-        self.function.recycle(spare);
 
         for (from, slot, succ) in edges {
             self.function.blocks[from].lanes.succs[slot] = firsts[succ as usize];

@@ -70,8 +70,8 @@ impl<'a> Lowering<'a> {
             },
         };
         for (id, block) in &function.blocks {
-            lowering.out = code.new_list();
-            lowering.out.reserve(block.insts.len());
+            // Waits, hints and copies add to it.
+            lowering.out = code.lists.take(block.insts.len() + block.insts.len() / 4);
             if id == BlockId::from_u32(0) {
                 Prologue { function, code, out: &mut lowering.out }.write();
                 lowering.keep_inactive_lanes(true);

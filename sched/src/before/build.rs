@@ -28,7 +28,6 @@ pub struct Builder {
     stretch: u32,
     block_stretch: u32,
     live: Pressure,
-    read_count: usize,
 }
 
 impl Builder {
@@ -40,7 +39,7 @@ impl Builder {
         graph.profile.clear();
         graph.values.clear();
         graph.values.resize(function.banks.len(), Value { producer: NONE, seen: 0 });
-        graph.reads.resize(graph.reads.len().max(function.operands.len()), Read::default());
+        graph.reads.clear();
         (graph.walk, graph.fixed_peak, graph.widest_results) = Default::default();
         self.uses.clear();
         self.uses.extend(function.banks.values().map(|&bank| Uses {
@@ -50,7 +49,7 @@ impl Builder {
             readers: 0,
             wait: 0,
         }));
-        (self.stretch, self.read_count) = (0, 0);
+        self.stretch = 0;
 
         // What is live through a block with nothing to reorder is also live in one that has.
         for (id, block) in function.blocks.iter().rev() {
@@ -176,7 +175,6 @@ impl Builder {
             uses: &mut self.uses,
             values: &mut graph.values,
             reads: &mut graph.reads,
-            read_count: self.read_count,
             live: self.live,
             first: region.first,
             stretch: self.stretch,
@@ -185,12 +183,12 @@ impl Builder {
         for (node, id) in graph.nodes[region.nodes()].iter_mut().zip(region.first..) {
             let (after, run);
             (after, (insts, run)) = (trace.live, insts.split_at(node.first_inst as usize));
-            node.first_read = trace.read_count as u32;
+            node.first_read = trace.reads.len() as u32;
             let wait = match run {
                 [inst] => trace.step(pool, inst, node, id, 0),
                 _ => trace.run(pool, run, node, id),
             };
-            node.end_read = trace.read_count as u32;
+            node.end_read = trace.reads.len() as u32;
             if node.unit != Unit::Alu {
                 region.least_wait = region.least_wait.max(wait);
                 if run.len() == 1 {
@@ -202,7 +200,7 @@ impl Builder {
             region.peak = region.peak.max(during);
             graph.profile.push(during);
         }
-        (self.read_count, self.live) = (trace.read_count, trace.live);
+        self.live = trace.live;
     }
 }
 
@@ -225,8 +223,7 @@ fn extend_run<'a>(
 struct Trace<'a> {
     uses: &'a mut [Uses],
     values: &'a mut [Value],
-    reads: &'a mut [Read],
-    read_count: usize,
+    reads: &'a mut Vec<Read>,
     live: Pressure,
     /// The region's first node.
     first: NodeId,
@@ -278,8 +275,7 @@ impl Trace<'_> {
             uses.since = if is_last { self.stretch } else { uses.since };
             self.live += uses.size.only_if(is_last);
             let frees = uses.size.only_if(uses.since == self.stretch);
-            self.reads[self.read_count] = Read { value: source.reg_index() as u32, is_last, frees };
-            self.read_count += 1;
+            self.reads.push(Read { value: source.reg_index() as u32, is_last, frees });
         }
         wait
     }
@@ -289,7 +285,7 @@ impl Trace<'_> {
     fn run(&mut self, pool: &[Operand], run: &[Inst], node: &mut Node, id: NodeId) -> u32 {
         let wait = run.iter().rev().fold(0, |wait, inst| self.step(pool, inst, node, id, wait));
         let mut kept = node.first_read as usize;
-        for index in kept..self.read_count {
+        for index in kept..self.reads.len() {
             let read = self.reads[index];
             if self.values[read.value as usize].producer != id {
                 self.reads[kept] = read;
@@ -300,7 +296,7 @@ impl Trace<'_> {
             node.results -= read.frees.only_if(read.is_last);
             node.dead_results += read.frees.only_if(read.is_last);
         }
-        self.read_count = kept;
+        self.reads.truncate(kept);
         // What it keeps to itself is not all live at once.
         node.dead_results = node.dead_results.min(Pressure::new(2, 2));
         wait

@@ -55,7 +55,7 @@ impl Node {
 }
 
 /// A value that a node reads.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Read {
     pub value: u32,
     /// Whether this is its last read, in source order.
@@ -102,7 +102,6 @@ pub struct Value {
 #[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
-    /// May be longer than what the nodes refer to.
     pub reads: Vec<Read>,
     /// Linked lists of an earlier node and the next item.
     pub orders: Vec<(NodeId, u32)>,

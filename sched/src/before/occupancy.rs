@@ -14,10 +14,11 @@ const SGPR_MARGIN: i32 = 8;
 /// A load in flight also holds addresses, and its neighbours do not all start at the best time.
 const LOAD_OVERHEAD: f32 = 1.6;
 
-/// The powers with which more VGPRs, and the fewer waves that they may mean, count against fewer
-/// cycles. VGPRs have a price even where they cost no waves: other shaders share the file.
-const PRICE_OF_VGPRS: f32 = 0.4;
-const PRICE_OF_WAVES: f32 = 0.7;
+/// The powers with which fewer cycles count against more VGPRs, and the fewer waves that they may
+/// mean. VGPRs have a price even where they cost no waves: other shaders share the file.
+const PRICE_OF_CYCLES: i32 = 10;
+const PRICE_OF_VGPRS: i32 = 4;
+const PRICE_OF_WAVES: i32 = 7;
 
 /// What it takes to keep one more chain of arithmetic going.
 const VGPRS_PER_CHAIN: f32 = 3.3;
@@ -135,8 +136,8 @@ impl Allowance {
         let price = |vgprs: i32| {
             let cycles = fixed_cycles
                 + self.workloads.iter().map(|workload| workload.cycles(vgprs)).sum::<f32>();
-            cycles * (vgprs as f32).powf(PRICE_OF_VGPRS)
-                / (waves(function, vgprs) as f32).powf(PRICE_OF_WAVES)
+            f64::from(cycles).powi(PRICE_OF_CYCLES) * f64::from(vgprs).powi(PRICE_OF_VGPRS)
+                / f64::from(waves(function, vgprs)).powi(PRICE_OF_WAVES)
         };
         let least = round_up(function, needed);
         let extra = if self.workloads.is_empty() { 0 } else { MOST_EXTRA_VGPRS };
