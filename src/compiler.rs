@@ -14,9 +14,10 @@ use crate::{Annotated, Error, ErrorKind, Format, Options, Output, Shader, Statis
 /// Compiles one module at a time, and keeps its buffers for the next. Give each thread its own.
 #[derive(Default)]
 pub struct Compiler {
-    reader: Reader,
+    // These two hold tables that would take pages of the stack wherever a compiler is moved.
+    reader: Box<Reader>,
+    pipeline: Box<Pipeline>,
     module: Module,
-    pipeline: Pipeline,
     emitter: Emitter,
     timings: Timings,
     last_resources: Option<Resources>,

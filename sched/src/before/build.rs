@@ -285,7 +285,7 @@ impl Trace<'_> {
     fn run(&mut self, pool: &[Operand], run: &[Inst], node: &mut Node, id: NodeId) -> u32 {
         let wait = run.iter().rev().fold(0, |wait, inst| self.step(pool, inst, node, id, wait));
         let mut kept = node.first_read as usize;
-        for index in kept..self.reads.len() {
+        for index in node.first_read as usize..self.reads.len() {
             let read = self.reads[index];
             if self.values[read.value as usize].producer != id {
                 self.reads[kept] = read;
