@@ -194,8 +194,15 @@ pub(crate) fn closest(
 ) -> Option<&'static str> {
     const MOST_EDITS: usize = 2;
     let misspelt = misspelt.to_ascii_lowercase();
+    // An edit brings in at most one character and drops at most one, which is quick to test.
+    let characters = |name: &str| name.bytes().fold(0_u64, |set, byte| set | 1 << (byte % 61));
+    let given = characters(&misspelt);
+    let is_near = |other: u64| {
+        (given & !other).count_ones().max((other & !given).count_ones()) as usize <= MOST_EDITS
+    };
     candidates
         .filter(|candidate| candidate.len().abs_diff(misspelt.len()) <= MOST_EDITS)
+        .filter(|candidate| is_near(characters(candidate)))
         .map(|candidate| (strsim::osa_distance(&misspelt, candidate), candidate))
         .min_by_key(|&(edits, _)| edits)
         .and_then(|(edits, candidate)| (edits <= MOST_EDITS).then_some(candidate))
