@@ -162,11 +162,15 @@ impl Operation<'_, '_, '_> {
             let factor = |which: usize, lane: usize| {
                 let arithmetic = self.arithmetic_of(product.format);
                 let value = arithmetic.read(product.factors[which][index].bits[lane]);
-                if product.is_quotient && which == 1 {
-                    reciprocal(arithmetic, value)
-                } else {
-                    value
+                if !product.is_quotient || which == 0 {
+                    return value;
                 }
+                // The reciprocal may be approximate, as that of a square root is.
+                let exact = reciprocal(arithmetic, value);
+                let radius = 2.5 * product.format.ulp(exact);
+                let seen =
+                    exact.is_finite().then(|| self.seen_near(lane, product.format, exact, radius));
+                seen.flatten().unwrap_or(exact)
             };
             let product_sign = sign(product.is_negated != (subtracts && product.operand == 1));
             let addend_sign = sign(subtracts && product.operand == 0);

@@ -12,6 +12,7 @@ use super::{Interpreter, Run};
 use crate::model::float::{Arithmetic, Format};
 use crate::model::lanes::{self, LANES, PerLane};
 use crate::model::random::combine;
+use crate::model::witness::WaveWitness;
 
 /// Which to take of several allowed results that the machine code computed. Any is a valid
 /// execution of the IR, so a verifier may try them all.
@@ -109,26 +110,52 @@ pub struct Allowed {
     pub radius: PerLane<f64>,
 }
 
+impl Preference {
+    fn luck(self, value: Value, choice: u64) -> u64 {
+        match self {
+            Preference::Random(seed) => combine(combine(seed, value.index() as u64), choice),
+            _ => 0,
+        }
+    }
+}
+
 impl Operation<'_, '_, '_> {
+    fn guide(&self) -> Option<(&WaveWitness, Preference)> {
+        let (witnesses, preference) = self.run.witnesses?;
+        Some((witnesses.get(self.wave.index)?, preference))
+    }
+
+    /// A number that the lane's machine code computed, no further than `radius` from `value`.
+    pub fn seen_near(&self, lane: usize, format: Format, value: f64, radius: f64) -> Option<f64> {
+        let (witness, preference) = self.guide()?;
+        let near = witness
+            .near(lane, value, radius)
+            .iter()
+            .filter(|seen| format.decode(format.encode(seen.0)) == seen.0);
+        let distance = |seen: f64| (seen - value.abs()).abs();
+        let found = match preference {
+            Preference::Nearest => near.min_by(|a, b| distance(a.0).total_cmp(&distance(b.0))),
+            Preference::Latest => near.max_by_key(|seen| seen.1),
+            Preference::Earliest => near.min_by_key(|seen| seen.1),
+            Preference::Random(_) => {
+                near.min_by_key(|seen| preference.luck(self.value, seen.0.to_bits()))
+            }
+        };
+        found.map(|seen| seen.0.copysign(value))
+    }
+
     pub fn choose(&self, allowed: Allowed) -> Word {
         let Allowed { arithmetic, mut ways, radius } = allowed;
-        let guide = self.run.witnesses.and_then(|(witnesses, preference)| {
-            Some((witnesses.get(self.wave.index)?, preference))
-        });
-        let Some((witness, preference)) = guide else { return ways.swap_remove(0) };
+        let Some((witness, preference)) = self.guide() else { return ways.swap_remove(0) };
         let (format, lanes) = (arithmetic.format, self.lanes & !ways[0].undefined);
 
         let is_seen = |way: &Word, lane: usize| {
             !witness.near(lane, format.decode(way.bits[lane]), 0.0).is_empty()
         };
         let votes = |way: &Word| lanes::filter(lanes, |lane| is_seen(way, lane)).count_ones();
-        let luck = |choice: u64| match preference {
-            Preference::Random(seed) => combine(combine(seed, self.value.index() as u64), choice),
-            _ => 0,
-        };
         let best = (0..ways.len())
             .rev()
-            .max_by_key(|&index| (votes(&ways[index]), luck(index as u64)))
+            .max_by_key(|&index| (votes(&ways[index]), preference.luck(self.value, index as u64)))
             .unwrap_or(0);
         // What the code never computed was probably folded, and that is done in the plain, last way.
         let is_folded = votes(&ways[best]) == 0 && preference != Preference::Earliest;
@@ -145,19 +172,8 @@ impl Operation<'_, '_, '_> {
                 .iter()
                 .map(|way| (format.decode(way.bits[lane]) - value).abs())
                 .fold(0.0, f64::max);
-            let near = witness
-                .near(lane, value, radius[lane])
-                .iter()
-                .filter(|seen| format.decode(format.encode(seen.0)) == seen.0);
-            let found = match preference {
-                Preference::Nearest => near
-                    .min_by(|a, b| (a.0 - value.abs()).abs().total_cmp(&(b.0 - value.abs()).abs())),
-                Preference::Latest => near.max_by_key(|seen| seen.1),
-                Preference::Earliest => near.min_by_key(|seen| seen.1),
-                Preference::Random(_) => near.min_by_key(|seen| luck(seen.0.to_bits())),
-            };
-            match found {
-                Some(seen) => word.bits[lane] = arithmetic.write(seen.0.copysign(value)),
+            match self.seen_near(lane, format, value, radius[lane]) {
+                Some(seen) => word.bits[lane] = arithmetic.write(seen),
                 None => slack[lane] = radius[lane] + spread,
             }
         }
