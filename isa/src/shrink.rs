@@ -79,7 +79,8 @@ impl Inst {
         if needs_commuting && !(short.src(0).is_vgpr() && short.commute(target)) {
             return;
         }
-        if short.op.is_short_in(target) && short.fits_short_encoding(target) {
+        let is_plain = self.op.is_plain() && self.mods.is_none();
+        if short.op.is_short_in(target) && (is_plain || short.fits_short_encoding(target)) {
             *self = short;
         }
     }

@@ -304,7 +304,6 @@ impl<'a> Cursor<'a> {
         let found = &self.rest[..self.name_length().clamp(1, 40).min(self.rest.len())];
         match found {
             [] => self.error(format!("expected {what}, but the input ends here")),
-            [0x1b] => self.error("this is a terminal's colour code: save the text without colours"),
             _ => self.error(format!("expected {what}, found `{}`", found.escape_ascii())),
         }
     }

@@ -75,12 +75,11 @@ impl Encoded {
         &self.words[..self.dwords]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append_to(&self, out: &mut Vec<u8>) {
-        // A copy of fixed length is much faster than one of the exact length.
-        let end = out.len() + 4 * self.dwords;
-        out.extend_from_slice(self.words.map(u32::to_le_bytes).as_flattened());
-        out.truncate(end);
+        for word in self.words() {
+            out.extend_from_slice(&word.to_le_bytes());
+        }
     }
 }
 
@@ -344,11 +343,23 @@ impl Inst {
     /// Appends the instruction's bytes, after checking that the target can encode it.
     #[inline]
     pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> Result<(), Illegal> {
-        self.encoded(target).map(|encoded| encoded.append_to(out))
+        self.encode_into(
+            target,
+            #[inline(always)]
+            |encoded| encoded.append_to(out),
+        )
+    }
+
+    pub fn encoded(&self, target: &Target) -> Result<Encoded, Illegal> {
+        self.encode_into(target, |encoded| *encoded)
     }
 
     #[inline(always)]
-    pub fn encoded(&self, target: &Target) -> Result<Encoded, Illegal> {
+    fn encode_into<T>(
+        &self,
+        target: &Target,
+        take: impl FnOnce(&Encoded) -> T,
+    ) -> Result<T, Illegal> {
         let opcode = match self.op.opcode(target.generation()) {
             Some(opcode) if target.has(self.op) => opcode,
             // An operation may exist only as half of a pair.
@@ -366,20 +377,27 @@ impl Inst {
         ) {
             (true, true) => self.write(
                 target,
+                take,
                 #[inline(always)]
                 |w| short::encode::<true>(w, opcode),
             ),
             (true, false) => self.write(
                 target,
+                take,
                 #[inline(always)]
                 |w| long::encode::<true>(w, opcode),
             ),
-            (false, _) => self.write(target, |w| w.any_format(opcode)),
+            (false, _) => self.write(target, take, |w| w.any_format(opcode)),
         }
     }
 
     #[inline(always)]
-    fn write(&self, target: &Target, fill: impl FnOnce(&mut Writer)) -> Result<Encoded, Illegal> {
+    fn write<T>(
+        &self,
+        target: &Target,
+        take: impl FnOnce(&Encoded) -> T,
+        fill: impl FnOnce(&mut Writer),
+    ) -> Result<T, Illegal> {
         let out = Encoded { words: [0; 8], dwords: 1 };
         let w =
             &mut Writer { target, inst: self, out, has_literal: false, overflow: 0, fault: None };
@@ -391,7 +409,10 @@ impl Inst {
         if w.has_literal {
             w.append(self.literal);
         }
-        w.fault.map_or(Ok(w.out), Err)
+        match w.fault {
+            None => Ok(take(&w.out)),
+            Some(fault) => Err(fault),
+        }
     }
 
     /// The size in bytes of a legal instruction. A literal is its last dword.

@@ -7,7 +7,7 @@ use rgcn_mir::{Inst, Kind, Location, Operand, OperandFlags, Reg};
 use super::{Assigner, Outcome};
 use crate::edit::Source;
 use crate::registers::{Class, RegSet, window};
-use crate::value::{Groups, Traits, class_of};
+use crate::value::{Groups, Position, Traits, class_of};
 
 /// The flags that keep a source from being read wherever it is.
 pub const CONSTRAINTS: OperandFlags =
@@ -242,49 +242,62 @@ impl Assigner<'_> {
         });
         loop {
             let members = &self.function.operands[group.clone()];
-            let alignment = class.alignment(members.len());
-            // First where its members are already; most other places cost a copy for each member.
-            let values = members
-                .iter()
-                .zip(0..)
-                .filter_map(|(member, offset)| Some((member.as_reg()?, offset)));
-            let least_elsewhere =
-                if self.shadows.is_empty() { 4 * values.clone().count() as u32 } else { 0 };
-            let implied =
-                values.filter_map(|(reg, offset)| self.values[reg].location.0.checked_sub(offset));
-            let allowed = self.budget.allowed(class);
-            let implied =
-                implied.map(Location).filter(|&base| allowed.contains(base)).map(|base| (0, base));
-            let others = allowed.iter().map(|base| (least_elsewhere, base));
-            let mut best: Option<(u32, Location)> = None;
-            for (least, base) in
-                implied.chain(others).filter(|(_, base)| base.0 & (alignment - 1) == 0)
-            {
-                let bound = best.map_or(u32::MAX, |(cost, _)| cost);
-                if bound <= least {
-                    break;
-                }
-                let detour = match base == goal {
-                    true => 0,
-                    false => {
-                        u32::from(goal != Location::NONE)
-                            + u32::from(self.buffers.next_claims[base] < until)
-                    }
-                };
-                let mut slots = members.iter().zip(window(base, members.len()));
-                let cost = slots.try_fold(2 * detour, |cost, (&member, location)| {
-                    Some(cost + self.slot_cost(member, location, class, overwritten)?)
-                        .filter(|&cost| cost < bound)
-                });
-                best = cost.map(|cost| (cost, base)).or(best);
-            }
-            match best {
+            match self.cheapest_window(members, class, overwritten, goal, until) {
                 Some((super::STALL.., _)) if self.budget.grow_freely(class) => {}
                 Some((_, base)) => return Ok(base),
                 None if self.budget.grow(class) => {}
                 None => return Err(class),
             }
         }
+    }
+
+    /// The best start for a tuple, with its cost. It would like to be at `goal` and stay `until` then.
+    fn cheapest_window(
+        &self,
+        members: &[Operand],
+        class: Class,
+        overwritten: &RegSet,
+        goal: Location,
+        until: Position,
+    ) -> Option<(u32, Location)> {
+        let alignment = class.alignment(members.len());
+        // First where its members are already; any other place costs a copy for each of them.
+        let values =
+            members.iter().zip(0..).filter_map(|(member, offset)| Some((member.as_reg()?, offset)));
+        let least_elsewhere = 4 * values.clone().count() as u32;
+        let own = values.clone().map(|(reg, offset)| (self.values[reg].location, offset));
+        let copies = self.shadows.iter().flat_map(|location| {
+            let holder = self.buffers.holders[location];
+            let held = values.clone().filter(move |&(reg, _)| reg == holder);
+            held.map(move |(_, offset)| (location, offset))
+        });
+        let allowed = self.budget.allowed(class);
+        let implied =
+            own.chain(copies).map(|(location, offset)| Location(location.0.wrapping_sub(offset)));
+        let implied = implied.filter(|&base| allowed.contains(base)).map(|base| (0, base));
+        let others = allowed.iter().map(|base| (least_elsewhere, base));
+        let mut best: Option<(u32, Location)> = None;
+        for (least, base) in implied.chain(others).filter(|(_, base)| base.0 & (alignment - 1) == 0)
+        {
+            let bound = best.map_or(u32::MAX, |(cost, _)| cost);
+            if bound <= least {
+                break;
+            }
+            let detour = match base == goal {
+                true => 0,
+                false => {
+                    u32::from(goal != Location::NONE)
+                        + u32::from(self.buffers.next_claims[base] < until)
+                }
+            };
+            let mut slots = members.iter().zip(window(base, members.len()));
+            let cost = slots.try_fold(2 * detour, |cost, (&member, location)| {
+                Some(cost + self.slot_cost(member, location, class, overwritten)?)
+                    .filter(|&cost| cost < bound)
+            });
+            best = cost.map(|cost| (cost, base)).or(best);
+        }
+        best
     }
 
     /// Quarters of a copy that it takes to have `member` in `location`, if it can be there.

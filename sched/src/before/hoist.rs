@@ -11,8 +11,10 @@ use rgcn_mir::{
     Order,
 };
 
-/// Fewer VGPRs than this are not worth computing anything needlessly for.
-const LEAST_GAIN: f32 = 8.0;
+/// How many VGPRs are worth computing anything needlessly for, if `most` cross some block.
+fn least_gain(most: usize) -> f32 {
+    (most as f32 / 4.0).max(8.0)
+}
 
 #[derive(Clone, Copy)]
 struct Value {
@@ -93,8 +95,8 @@ impl Hoister {
                     return false;
                 }
                 let mut earliest = BlockId::new(0);
-                for reg in function.uses(inst).iter().filter_map(|source| source.as_reg()) {
-                    let value = &mut self.values[reg.index()];
+                for source in function.uses(inst) {
+                    let Some(value) = self.values.get_mut(source.reg_index()) else { continue };
                     value.readers += 1;
                     earliest = earliest.max(if value.is_in_branch { id } else { value.earliest });
                 }
@@ -106,9 +108,9 @@ impl Hoister {
                 {
                     earliest = id;
                 }
-                for reg in function.defs(inst).iter().filter_map(|def| def.as_reg()) {
-                    self.values[reg.index()].earliest = earliest;
-                    self.values[reg.index()].is_in_branch = index >= body_end;
+                for def in function.defs(inst) {
+                    let Some(value) = self.values.get_mut(def.reg_index()) else { continue };
+                    (value.earliest, value.is_in_branch) = (earliest, index >= body_end);
                 }
             }
         }
@@ -127,8 +129,8 @@ impl Hoister {
                 let rises = earliest < id
                     && (results.clone().any(|reg| self.values[reg.index()].feeds_riser)
                         || self.freed_by(function, inst) > f32::from(inst.def_count));
-                for reg in function.uses(inst).iter().filter_map(|source| source.as_reg()) {
-                    let value = &mut self.values[reg.index()];
+                for source in function.uses(inst) {
+                    let Some(value) = self.values.get_mut(source.reg_index()) else { continue };
                     value.feeds_riser |= rises;
                     value.is_read_late |= !rises && value.earliest < id;
                 }
@@ -162,7 +164,7 @@ impl Hoister {
             gains[block.index()] += self.freed_by(function, inst) - crossing as f32;
         }
         for ((_, is_crowded), gain) in self.blocks.iter_mut().zip(gains) {
-            *is_crowded = gain >= (most as f32 / 4.0).max(LEAST_GAIN);
+            *is_crowded = gain >= least_gain(most);
         }
         self.blocks.iter().any(|&(_, is_crowded)| is_crowded)
     }
