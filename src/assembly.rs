@@ -66,7 +66,7 @@ pub fn assemble_leniently(source: impl AsRef<[u8]>, options: &Options) -> Result
     let named = declared.as_ref().map_or([""; 3], |id| [id.triple, id.processor, &id.features]);
     let settings = rgcn_emit::Settings {
         target: resolve(&options.target, named, &mut ignored)?,
-        format: options.format.for_emitter(),
+        format: options.format,
         code_object_version: options.code_object_version.unwrap_or(6),
         show_encoding: options.show_encoding,
     };

@@ -196,7 +196,6 @@ fn settings(
             format!("code object version {code_object_version} is not supported: use 4, 5 or 6");
         return Err(Error::new(ErrorKind::Input, message));
     }
-    let format = format.for_emitter();
     Ok(Settings { target, format, code_object_version, show_encoding: options.show_encoding })
 }
 

@@ -2,35 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::{Pass, Target};
-
-/// What [`Output::bytes`](crate::Output::bytes) holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
-    /// Text in LLVM's assembly syntax.
-    Assembly,
-    /// A relocatable ELF file.
-    #[default]
-    Object,
-    /// A linked code object, which an HSA runtime can load.
-    SharedObject,
-    /// The code and nothing else.
-    Binary,
-    /// Nothing: only the statistics are wanted.
-    Null,
-}
-
-impl Format {
-    pub(crate) fn for_emitter(self) -> rgcn_emit::Format {
-        match self {
-            Self::Assembly => rgcn_emit::Format::Assembly,
-            Self::Object => rgcn_emit::Format::Object,
-            Self::SharedObject => rgcn_emit::Format::SharedObject,
-            Self::Binary => rgcn_emit::Format::Binary,
-            Self::Null => rgcn_emit::Format::Null,
-        }
-    }
-}
+use crate::{Format, Pass, Target};
 
 /// How hard to work on the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use crate::document::Metadata;
 use crate::elf::{
     Binding, Object, Place, Relocation, RelocationKind, SectionKind, Symbol, SymbolKind,
 };
-use crate::listing::Printer;
+use crate::printer::Printer;
 use crate::text::{comment, put};
 use crate::{Finished, Format, NOP, Settings};
 

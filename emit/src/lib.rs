@@ -15,6 +15,7 @@ pub mod inline;
 mod layout;
 mod listing;
 mod pal;
+mod printer;
 mod program;
 mod resources;
 mod text;
@@ -32,17 +33,19 @@ pub use crate::pal::loaded_inputs;
 pub use crate::program::{Image, Patch, Program};
 pub use crate::resources::{Launch, Limit, Resources};
 
+/// The kind of file to make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
-    #[default]
+    /// Text in LLVM's assembly syntax.
     Assembly,
     /// A relocatable ELF file.
+    #[default]
     Object,
-    /// A code object that a runtime can load.
+    /// A linked code object, which an HSA runtime can load.
     SharedObject,
     /// The code and nothing else.
     Binary,
-    /// Nothing, for timing and for statistics.
+    /// Nothing: only the statistics are wanted.
     Null,
 }
 

@@ -13,6 +13,7 @@ mod processor;
 mod registers;
 mod shape;
 mod shrink;
+mod slot;
 mod syntax;
 mod target;
 mod triple;
@@ -27,6 +28,7 @@ pub use parts::{
     Compare, CompareType, CompareUnit, Condition, ImageKind, ImageParts, MemoryFamily,
 };
 pub use processor::{Generation, PROCESSORS, Processor, ProcessorError, Traits};
+pub use slot::{File, Slot, Type};
 pub use syntax::*;
 pub use target::{FeatureWarning, Features, Setting, Target};
 pub use triple::{Os, TripleError};

@@ -54,6 +54,15 @@ fn a_numbered_label_is_the_nearest_of_its_number() {
 }
 
 #[test]
+fn bare_code_comes_from_the_one_section_that_has_any() {
+    let other = ".section .text.other\ns_nop 1\n";
+    assert_eq!(words("gfx900", other), [0xbf80_0001]);
+    let both =
+        assembled(Target::new("gfx900").unwrap(), Format::Binary, &format!("s_nop 0\n{other}"));
+    assert!(both.errors[0].message().contains("code in both"));
+}
+
+#[test]
 fn data_is_aligned_and_code_is_padded_with_nops() {
     assert_eq!(
         words("gfx900", ".asciz \"a;\\101\"\n.p2align 3\n.fill 2, 2, 7"),

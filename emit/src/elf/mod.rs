@@ -310,10 +310,18 @@ impl Object {
         }
     }
 
-    /// The contents of `.text`, which must need no relocation.
+    /// The code, which must be in one section and need no relocation.
     pub fn bare_code(&mut self) -> Result<Vec<u8>, String> {
         let text = self.section(".text", SectionKind::Code);
-        let section = &self.sections[text];
+        let is_code = |section: &&Section| section.kind == SectionKind::Code && section.size() > 0;
+        let mut sections = self.sections.iter().filter(is_code);
+        let section = sections.next().unwrap_or(&self.sections[text]);
+        if let Some(other) = sections.next() {
+            let (first, second) = (&section.name, &other.name);
+            return Err(format!(
+                "there is code in both {first:?} and {second:?}, which only an object file can hold"
+            ));
+        }
         let Some(relocation) = section.relocations.first() else { return Ok(section.data.clone()) };
         let name = &self.symbols[relocation.symbol].name;
         Err(format!(

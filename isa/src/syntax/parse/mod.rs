@@ -4,6 +4,7 @@ mod arguments;
 mod immediates;
 mod memory;
 mod modifiers;
+mod sources;
 mod vector;
 
 use std::ops::Range;
