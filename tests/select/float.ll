@@ -155,4 +155,76 @@ define amdgpu_vs float @not_scaled_with_denormals(float %a) {
   ret float %h
 }
 
+define amdgpu_vs float @rectified(float %a, float %b) {
+; GFX1010-LABEL: rectified:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_max_f32_e32 v0, 0, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: rectified:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX803-NEXT:    v_cmp_lt_f32_e32 vcc, 0, v0
+; GFX803-NEXT:    v_cndmask_b32_e32 v0, 0, v0, vcc
+; GFX803-NEXT:    ; return to shader part epilog
+  %s = fadd float %a, %b
+  %is_positive = fcmp ogt float %s, 0.0
+  %r = select i1 %is_positive, float %s, float 0.0
+  ret float %r
+}
+
+define amdgpu_vs float @rectified_keeps_nan(float %a, float %b) {
+; GFX1010-LABEL: rectified_keeps_nan:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_cmp_ngt_f32_e32 vcc_lo, 0, v0
+; GFX1010-NEXT:    v_cndmask_b32_e32 v0, 0, v0, vcc_lo
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: rectified_keeps_nan:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX803-NEXT:    v_cmp_ngt_f32_e32 vcc, 0, v0
+; GFX803-NEXT:    v_cndmask_b32_e32 v0, 0, v0, vcc
+; GFX803-NEXT:    ; return to shader part epilog
+  %s = fadd float %a, %b
+  %is_negative = fcmp olt float %s, 0.0
+  %r = select i1 %is_negative, float 0.0, float %s
+  ret float %r
+}
+
+define amdgpu_vs float @capped(float %a, float %b) {
+; GFX1010-LABEL: capped:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX1010-NEXT:    v_min_f32_e32 v0, 0x40c00000, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: capped:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX803-NEXT:    v_min_f32_e32 v0, 0x40c00000, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %s = fadd float %a, %b
+  %is_large = fcmp uge float %s, 6.0
+  %r = select i1 %is_large, float 6.0, float %s
+  ret float %r
+}
+
+define amdgpu_vs float @product_with_one_only_flushes(float %a, float %b) #0 {
+; GFX1010-LABEL: product_with_one_only_flushes:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: product_with_one_only_flushes:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_add_f32_e32 v0, v0, v1
+; GFX803-NEXT:    ; return to shader part epilog
+  %same = fmul float %a, 1.0
+  %r = fadd float %same, %b
+  ret float %r
+}
+
 attributes #0 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" }

@@ -214,3 +214,42 @@ define amdgpu_vs float @rounding_what_is_whole(i32 %a) {
   %float = bitcast i32 %bits to float
   ret float %float
 }
+
+define amdgpu_vs float @field_kept_in_place(i32 %a) {
+; GFX1010-LABEL: field_kept_in_place:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_and_b32_e32 v0, 0xfc, v0
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: field_kept_in_place:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_and_b32_e32 v0, 0xfc, v0
+; GFX803-NEXT:    ; return to shader part epilog
+  %high = lshr i32 %a, 2
+  %index = and i32 %high, 63
+  %bits = shl i32 %index, 2
+  %float = bitcast i32 %bits to float
+  ret float %float
+}
+
+define amdgpu_vs float @range_check(i32 %a, float %x) {
+; GFX1010-LABEL: range_check:
+; GFX1010:       ; %bb.0:
+; GFX1010-NEXT:    v_ashrrev_i32_e32 v0, 28, v0
+; GFX1010-NEXT:    v_cmp_gt_u32_e32 vcc_lo, 3, v0
+; GFX1010-NEXT:    v_cndmask_b32_e32 v0, 0, v1, vcc_lo
+; GFX1010-NEXT:    ; return to shader part epilog
+;
+; GFX803-LABEL: range_check:
+; GFX803:       ; %bb.0:
+; GFX803-NEXT:    v_ashrrev_i32_e32 v0, 28, v0
+; GFX803-NEXT:    v_cmp_gt_u32_e32 vcc, 3, v0
+; GFX803-NEXT:    v_cndmask_b32_e32 v0, 0, v1, vcc
+; GFX803-NEXT:    ; return to shader part epilog
+  %index = ashr i32 %a, 28
+  %is_positive = icmp sgt i32 %index, -1
+  %is_small = icmp slt i32 %index, 3
+  %is_within = and i1 %is_positive, %is_small
+  %r = select i1 %is_within, float %x, float 0.0
+  ret float %r
+}

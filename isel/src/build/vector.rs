@@ -148,8 +148,9 @@ impl Builder<'_> {
             if self.can_index_registers(index, parts.len() as u32, width) {
                 let mut vector = self.packed_operand(value, 0)?;
                 for (dword, data) in (0..).zip(self.dag.dwords(element)) {
+                    let is_inline = self.dag.as_constant(data).is_some_and(|bits| bits <= 64);
                     let args = [
-                        (data, Place::Vector),
+                        (data, if is_inline { Place::Scalar } else { Place::Vector }),
                         (vector, Place::TiedUnseen),
                         self.register_index(index, parts.len() as u32, width, dword),
                     ];

@@ -29,8 +29,22 @@ impl Dag {
             (Kind::And, _, NodeId::FALSE) | (Kind::Or, _, NodeId::TRUE) => b,
             (Kind::And, _, NodeId::TRUE) | (_, _, NodeId::FALSE) => a,
             (Kind::Xor, _, NodeId::TRUE) if let Some(opposite) = self.negated(a) => opposite,
+            (Kind::And, ..)
+                if let Some((index, end)) = self.as_range(a, b).or(self.as_range(b, a)) =>
+            {
+                self.compare(CompareType::U32, Condition::Lt, index, end)
+            }
             _ => self.pure(kind, Ty::Bool, &[a, b], Flags::NONE),
         }
+    }
+
+    /// The index and the end of `index > -1 && index < end`, where the end is not negative.
+    fn as_range(&self, lower: NodeId, upper: NodeId) -> Option<(NodeId, NodeId)> {
+        let [index, end, _] = self.matches(upper, Kind::Compare(Op::VCmpLtI32))?;
+        let has_lower = self.with_constant(lower, Kind::Compare(Op::VCmpGtI32))
+            == Some((index, u32::MAX))
+            || self.with_constant(lower, Kind::Compare(Op::VCmpGeI32)) == Some((index, 0));
+        (has_lower && self.fits(end, 31)).then_some((index, end))
     }
 
     /// Compares two values of 32 or 64 bits, or two halves.
@@ -54,6 +68,11 @@ impl Dag {
         let folded = match ty {
             CompareType::I32 | CompareType::U32 => self.fold_compare(ty, condition, a, b),
             CompareType::I64 | CompareType::U64 => self.narrow_compare(ty, condition, a, b),
+            CompareType::F32
+                if let (Some(a), Some(b)) = (self.as_ordinary(a), self.as_ordinary(b)) =>
+            {
+                Some(Self::boolean(condition.holds(a.partial_cmp(&b))))
+            }
             CompareType::F32 if matches!(condition, Condition::Eq | Condition::Neq) => {
                 self.compare_bits(condition == Condition::Eq, a, b)
             }
@@ -121,6 +140,11 @@ impl Dag {
         a: NodeId,
         b: NodeId,
     ) -> Option<NodeId> {
+        if (ty, self.constant_bits(b)) == (CompareType::U64, Some(0))
+            && matches!(condition, Condition::Lt | Condition::Ge)
+        {
+            return Some(Self::boolean(condition == Condition::Ge));
+        }
         if let (Some(a), Some(b)) = (self.narrowed(a, false), self.narrowed(b, false)) {
             return Some(self.compare(CompareType::U32, condition, a, b));
         }
@@ -159,6 +183,7 @@ impl Dag {
         }
         match self.as_extreme(condition, a, b) {
             Some(kind) => self.int(kind, a, b),
+            None if let Some(bounded) = self.as_float_bound(condition, a, b) => bounded,
             None => self.pure(Kind::Select, Ty::I32, &[condition, a, b], Flags::NONE),
         }
     }
@@ -182,6 +207,29 @@ impl Dag {
             (CompareType::U32, Condition::Gt | Condition::Ge) => Some(Kind::UMax),
             _ => None,
         }
+    }
+
+    /// A select between a quiet single and a constant that it is compared with, as a minimum or a
+    /// maximum. Those give the constant for a NaN, and take negative zero to be less than zero.
+    fn as_float_bound(&mut self, condition: NodeId, a: NodeId, b: NodeId) -> Option<NodeId> {
+        let Kind::Compare(op) = self[condition].kind else { return None };
+        let [value, bound, _] = self[condition].args;
+        let keeps_value = match (a, b) {
+            pair if pair == (value, bound) => op,
+            pair if pair == (bound, value) => op.inverse()?,
+            _ => return None,
+        };
+        let constant = self.as_ordinary(bound).filter(|_| self.is_canonical(Ty::F32, value))?;
+        let kind = match keeps_value {
+            Op::VCmpGtF32 if bound == NodeId::ZERO && self.target.min_max_obey_denormal_mode() => {
+                Kind::FMax
+            }
+            _ if constant == 0.0 => return None,
+            Op::VCmpGtF32 | Op::VCmpGeF32 => Kind::FMax,
+            Op::VCmpLtF32 | Op::VCmpLeF32 => Kind::FMin,
+            _ => return None,
+        };
+        Some(self.float(kind, Ty::F32, value, bound, Flags::NONE))
     }
 
     fn select_boolean(&mut self, condition: NodeId, a: NodeId, b: NodeId) -> NodeId {

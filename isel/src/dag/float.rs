@@ -37,6 +37,11 @@ impl Dag {
         }
     }
 
+    /// Whether a minimum or a maximum treats denormals as the mode says, which they ignore before gfx9.
+    fn extremes_flush(&self, ty: Ty) -> bool {
+        self.target.min_max_obey_denormal_mode() || self.keeps_denormals(ty)
+    }
+
     #[inline(always)]
     fn matches_float(&self, id: NodeId, kind: Kind, ty: Ty) -> Option<[NodeId; 3]> {
         self.matches(id, kind).filter(|_| self[id].ty == ty)
@@ -111,8 +116,8 @@ impl Dag {
             Kind::FAdd => self.is_exactly(ty, b, -0.0),
             _ => false,
         };
-        if is_neutral && self.is_canonical(ty, a) {
-            return Some(a);
+        if is_neutral {
+            return Some(self.canonicalize(ty, a));
         }
         match kind {
             Kind::FMul if constant == -1.0 && self.is_canonical(ty, a) => Some(self.fneg(ty, a)),
@@ -135,15 +140,21 @@ impl Dag {
 
     /// The sum or product of two singles, unless the mode or a NaN's payload would matter.
     fn evaluate(&mut self, kind: Kind, ty: Ty, a: NodeId, b: NodeId) -> Option<NodeId> {
-        let (x, y) = (f32::from_bits(self.as_constant(a)?), f32::from_bits(self.as_constant(b)?));
-        let result = match (kind, ty) {
-            (Kind::FAdd, Ty::F32) => x + y,
-            (Kind::FMul, Ty::F32) => x * y,
-            _ => return None,
-        };
-        let is_ordinary =
-            |value: f32| value == 0.0 || (value.is_finite() && value.abs() > f32::MIN_POSITIVE);
-        [x, y, result].into_iter().all(is_ordinary).then(|| self.constant(result.to_bits()))
+        let (x, y) = (self.as_ordinary(a)?, self.as_ordinary(b)?);
+        match (kind, ty) {
+            (Kind::FAdd, Ty::F32) => self.ordinary_constant(x + y),
+            (Kind::FMul, Ty::F32) => self.ordinary_constant(x * y),
+            _ => None,
+        }
+    }
+
+    /// A constant single on which neither the mode nor a payload has any bearing.
+    pub(super) fn as_ordinary(&self, id: NodeId) -> Option<f32> {
+        self.as_constant(id).map(f32::from_bits).filter(|&value| is_ordinary(value))
+    }
+
+    fn ordinary_constant(&mut self, value: f32) -> Option<NodeId> {
+        is_ordinary(value).then(|| self.constant(value.to_bits()))
     }
 
     /// A quiet value kept between two constants, if one operation can do that.
@@ -167,7 +178,7 @@ impl Dag {
     }
 
     pub fn clamp(&mut self, ty: Ty, a: NodeId) -> NodeId {
-        let a = self.matches_float(a, Kind::Canonicalize, ty).map_or(a, |args| args[0]);
+        let a = if self.extremes_flush(ty) { self.as_arithmetic_input(ty, a) } else { a };
         if self.matches_float(a, Kind::Clamp, ty).is_some() {
             return a;
         }
@@ -187,23 +198,36 @@ impl Dag {
         self.valu(op, &args)
     }
 
-    /// Arithmetic flushes and quiets its inputs by itself.
+    /// Arithmetic flushes and quiets its inputs by itself. Zero serves for `undef`, and folds.
     #[inline(always)]
     fn as_arithmetic_input(&self, ty: Ty, id: NodeId) -> NodeId {
-        self.matches_float(id, Kind::Canonicalize, ty).map_or(id, |args| args[0])
+        match self[id].kind {
+            Kind::Undef => NodeId::ZERO,
+            Kind::Canonicalize if self[id].ty == ty => self[id].args[0],
+            _ => id,
+        }
     }
 
     pub fn fma(&mut self, ty: Ty, a: NodeId, b: NodeId, c: NodeId) -> NodeId {
         let args = [a, b, c].map(|arg| self.as_arithmetic_input(ty, arg));
+        if let (Ty::F32, Some(a)) = (ty, self.as_ordinary(args[0]))
+            && let (Some(b), Some(c)) = (self.as_ordinary(args[1]), self.as_ordinary(args[2]))
+            && let Some(folded) = self.ordinary_constant(a.mul_add(b, c))
+        {
+            return folded;
+        }
         self.pure(Kind::Fma, ty, &args, Flags::NONE)
     }
 
     pub fn canonicalize(&mut self, ty: Ty, a: NodeId) -> NodeId {
         if self.is_canonical(ty, a) {
-            a
-        } else {
-            self.pure(Kind::Canonicalize, ty, &[a], Flags::NONE)
+            return a;
         }
+        if ty == Ty::F32 || self.extremes_flush(ty) {
+            return self.pure(Kind::Canonicalize, ty, &[a], Flags::NONE);
+        }
+        let one = self.float_constant(ty, 1.0);
+        self.pure(Kind::FMul, ty, &[a, one], Flags::NONE)
     }
 
     /// Whether a value is known to be no signalling NaN, and no denormal that the mode flushes.
@@ -224,19 +248,22 @@ impl Dag {
         let are_canonical = |args: &[NodeId]| {
             depth > 0 && args.iter().all(|&arg| self.is_canonical_within(ty, arg, depth - 1))
         };
-        let extremes_flush = self.target.min_max_obey_denormal_mode() || self.keeps_denormals(ty);
         match node.kind {
             Kind::Select => are_canonical(&node.args[1..]),
             _ if node.ty != ty => false,
             Kind::FAdd | Kind::FMul | Kind::Fma | Kind::Canonicalize => true,
             Kind::FNeg | Kind::FAbs => are_canonical(self.args(id)),
             Kind::FMin | Kind::FMax | Kind::Clamp | Kind::Valu(Op::VMed3F32 | Op::VMed3F16, _) => {
-                extremes_flush || are_canonical(self.args(id))
+                self.extremes_flush(ty) || are_canonical(self.args(id))
             }
             Kind::Valu(op, _) => op.is(Props::OMOD) && !is_selection(op),
             _ => false,
         }
     }
+}
+
+fn is_ordinary(value: f32) -> bool {
+    value == 0.0 || (value.is_finite() && value.abs() > f32::MIN_POSITIVE)
 }
 
 /// Whether an operation may pass a source through as it is.

@@ -188,6 +188,15 @@ impl Dag {
         {
             return Some(self.int_imm(Kind::And, value, u32::MAX << amount));
         }
+        if let Kind::Field(Field { offset, width, signed: false }) = self[a].kind
+            && u32::from(offset) == amount
+        {
+            return Some(self.int_imm(
+                Kind::And,
+                self[a].args[0],
+                low_ones(width.into()) << amount,
+            ));
+        }
         // A mask may go, but a field is worth as much as the shift that would replace it.
         let simpler = self.low_bits(a, 32 - amount);
         (simpler != a && self[a].args[0] == simpler)

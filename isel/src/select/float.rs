@@ -81,7 +81,9 @@ impl Selector<'_> {
 
     fn takes_output_modifiers(&self, id: NodeId, ty: Ty) -> bool {
         let has_them = match self.dag[id].kind {
-            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax => true,
+            Kind::FAdd | Kind::FMul | Kind::Fma | Kind::FMin | Kind::FMax | Kind::Canonicalize => {
+                true
+            }
             Kind::Valu(op, Valu::NONE) => op.is(Props::OMOD) && op.defs().len() == 1,
             _ => false,
         };

@@ -3,6 +3,7 @@
 //! More registers let more loads and more arithmetic be in flight at once, and allow fewer waves. Each possible count
 //! is priced by a rough estimate of one wave's cycles, and by what it takes from the other waves.
 
+use rgcn_isa::Generation;
 use rgcn_mir::{Function, Pressure};
 
 use super::conduct::Unit;
@@ -18,6 +19,8 @@ const LOAD_OVERHEAD: f32 = 1.6;
 /// mean. VGPRs have a price even where they cost no waves: other shaders share the file.
 const PRICE_OF_CYCLES: i32 = 10;
 const PRICE_OF_VGPRS: i32 = 4;
+/// On GCN most VGPRs cost waves as well.
+const PRICE_OF_GCN_VGPRS: i32 = 3;
 const PRICE_OF_WAVES: i32 = 7;
 
 /// What it takes to keep one more chain of arithmetic going.
@@ -133,10 +136,15 @@ impl Allowance {
             }
         }
 
+        let price_of_vgprs = if function.target.since(Generation::Gfx10) {
+            PRICE_OF_VGPRS
+        } else {
+            PRICE_OF_GCN_VGPRS
+        };
         let price = |vgprs: i32| {
             let cycles = fixed_cycles
                 + self.workloads.iter().map(|workload| workload.cycles(vgprs)).sum::<f32>();
-            f64::from(cycles).powi(PRICE_OF_CYCLES) * f64::from(vgprs).powi(PRICE_OF_VGPRS)
+            f64::from(cycles).powi(PRICE_OF_CYCLES) * f64::from(vgprs).powi(price_of_vgprs)
                 / f64::from(waves(function, vgprs)).powi(PRICE_OF_WAVES)
         };
         let least = round_up(function, needed);

@@ -99,6 +99,19 @@ pub const DWORD: &[Recipe] = &[
         "t",
         "$r.a = call i32 @llvm.{smax|umax}.i32(i32 $0, i32 {0|-128|5}); $r = call i32 @llvm.{smin|umin}.i32(i32 $r.a, i32 {255|127|3|-2})",
     ),
+    ("tt", "$r.m = mul i32 $0, {3|10|20|24|-2147483647|176}; $r = {add|sub|xor} i32 $r.m, $1"),
+    ("ttt", "$r.m = mul i32 $0, $1; $r = mul i32 $r.m, $2"),
+    (
+        "ttt",
+        "$r.a = mul i32 $0, $1; $r.b = add i32 $r.a, $2; $r.i = add i32 {$0|$1}, {1|2|3|-1}; $r.c = mul i32 $r.i, {$0|$1}; \
+         $r.d = add i32 $r.c, $2; $r = xor i32 $r.b, $r.d",
+    ),
+    ("tc", "$r.s = select i1 $1, i32 {0|1|-1|8}, i32 {0|1|7|-2}; $r = {add|sub} i32 $0, $r.s"),
+    (
+        "tt",
+        "$r.w = shl i32 $0, {8|16}; $r.f = and i32 $1, {1|255}; $r.a = add i32 $r.w, $r.f; $r.b = add i32 $r.a, {1|127|32767}; \
+         $r = {lshr i32 $r.b, 16|and i32 $r.b, -256}",
+    ),
     (
         "t",
         "$r.z = icmp eq i32 $0, 0; $r.n = call i32 @llvm.{ctlz|cttz}.i32(i32 $0, i1 true); $r = select i1 $r.z, i32 {-1|32|0}, i32 $r.n",
@@ -148,6 +161,31 @@ pub const FLOAT: &[Recipe] = &[
 ];
 
 pub const SINGLE: &[Recipe] = &[
+    (
+        "t",
+        "$r.m = fmul float $0, {2.0|0.5|-4.0|0.125|3.0}; $r = {fadd|fsub} float $r.m, {1.0|-0.5|0.0|0x3810000000000000|0x47EFFFFFE0000000}",
+    ),
+    (
+        "t",
+        "$r.a = fadd float $0, {1.0|-0.5|0x3810000000000000}; $r = fmul float $r.a, {0.5|2.0|4.0}",
+    ),
+    (
+        "ttt",
+        "$r.w = call float @llvm.{floor|fabs|trunc}.f32(float $0); $r.m = fmul float $r.w, {0.5|4.0|-1.0|$2}; $r = fadd float $r.m, $1",
+    ),
+    (
+        "ttc",
+        "$r.f = select i1 $2, float {1.0|-1.0|2.0|0.5}, float {0.0|1.0}; $r.m = fmul float $r.f, $0; $r = fadd float $r.m, $1",
+    ),
+    (
+        "it",
+        "$r.b = and i32 $0, {255|4095|65535}; $r.f = uitofp i32 $r.b to float; $r.m = fmul float $r.f, {3.0|4095.0|0x47E0000000000000|0x3810000000000000}; $r = fsub float $1, $r.m",
+    ),
+    (
+        "tt",
+        "$r.s = {fadd|fmul} float $0, $1; $r.c = fcmp {ogt|oge|olt|ole|ugt|ule|ult|uge} float $r.s, {0.0|0.0|-0.0|1.0}; \
+         $r = select i1 $r.c, {float $r.s, float 0.0|float 0.0, float $r.s|float $r.s, float 1.0|float 1.0, float $r.s}",
+    ),
     ("t", "$r = call float @llvm.amdgcn.{rcp|rsq|fract|sqrt}.f32(float $0)"),
     (
         "t",
@@ -165,6 +203,8 @@ pub const ANY: &[Recipe] =
     &[("ctt", "$r = select i1 $0, $T $1, $T $2"), ("t", "$r = freeze $T $0")];
 
 pub const FLAG: &[Recipe] = &[
+    ("i", "$r.n = and i32 $0, {31|63|127}; $r = icmp ult i32 %lane, $r.n"),
+    ("f", "$r = fcmp {oeq|une} float $0, {0.0|-0.0|1.0|0x7FF0000000000000}"),
     ("tt", "$r = {and|or|xor} i1 $0, $1"),
     ("t", "$r = xor i1 $0, true"),
     ("tt", "$r = select i1 $0, {i1 true, i1 $1|i1 $1, i1 false|i1 false, i1 $1}"),
