@@ -56,7 +56,7 @@ def check(rgcn: str, source: Path, folder: Path) -> None:
     run(rgcn, *flags, "-filetype=obj", "-o", own)
     run(rgcn, *flags, "-filetype=so", "-o", loadable)
     check_simple_loading(source.read_text(), run(rgcn, *flags, "-o", "-"), own)
-    run("llc-22", *flags, "-O1", "-filetype=obj", "-o", reference)
+    run("llc-22", *flags, "-O1", "-disable-promote-alloca-to-lds", "-filetype=obj", "-o", reference)
     for ours, theirs in zip_longest(metadata(own), metadata(reference), fillvalue=""):
         if ours != theirs:
             raise RuntimeError(f"the note has `{ours.strip()}` where llc-22's has `{theirs.strip()}`")

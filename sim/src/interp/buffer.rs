@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rgcn_frontend::intrinsic::BufferOp;
 use rgcn_frontend::{AtomicOp, Buffer, Type};
 
-use super::memory::{Address, Addresses};
+use super::address::{Address, Addresses};
 use super::operation::{Evaluated, Operation};
 use super::word::{Word, Words, gather};
 use crate::model::bits::mask;

@@ -2,7 +2,7 @@
 
 use rgcn_frontend::Intrinsic;
 
-use super::memory::Address;
+use super::address::Address;
 use super::operation::{Evaluated, Operation};
 use super::shape::format_of;
 use super::word::{Word, Words};

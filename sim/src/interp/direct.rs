@@ -2,7 +2,7 @@
 
 use rgcn_frontend::{AddressSpace, Intrinsic};
 
-use super::memory::Address;
+use super::address::Address;
 use super::operation::{Evaluated, Operation};
 use super::word::{Word, Words};
 use crate::model::buffer::{BufferAddress, Descriptor};

@@ -5,18 +5,18 @@
 
 use std::rc::Rc;
 
-use rgcn_frontend::{Block, CallConv, EntityRef, Function, FunctionId, Op, Value};
+use rgcn_frontend::{CallConv, EntityRef, Function, FunctionId, Op, Value};
 use smallvec::SmallVec;
 
-use super::analysis::{Analysis, Reach};
+use super::analysis::Reach;
+use super::frame::{Frame, blend};
 use super::operation::Operation;
 use super::shape::{MAX_LEAVES, integers, recut};
 use super::word::{Word, Words, gather};
-use super::{Computed, Interpreter, Run, Scout, Stop};
+use super::{Interpreter, Run, Scout, Stop};
 use crate::launch::Workgroup;
 use crate::model::bits::mask;
 use crate::model::lanes::{self, LANES};
-
 use crate::model::waitcnt::AtBarrier;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -63,151 +63,9 @@ impl WaveState<'_> {
     }
 }
 
-struct Frame<'a> {
-    function: &'a Function,
-    analysis: &'a Analysis,
-    values: Vec<Words>,
-    /// By the position of a block, the lanes that will run it next.
-    waiting: Vec<u64>,
-    block: Block,
-    /// The index of the next instruction in the block.
-    next: usize,
-    active: u64,
-    result: Words,
-    /// How many allocas existed before the call.
-    allocas: usize,
-}
-
 pub struct Wave<'a> {
     pub state: WaveState<'a>,
     frames: Vec<Frame<'a>>,
-}
-
-fn blend(old: &mut Words, new: Words, lanes: u64) {
-    if old.is_empty() {
-        *old = new;
-    } else {
-        old.iter_mut().zip(&new).for_each(|(old, new)| Rc::make_mut(old).blend(new, lanes));
-    }
-}
-
-impl<'a> Frame<'a> {
-    fn new(
-        interpreter: &'a Interpreter,
-        id: FunctionId,
-        arguments: Vec<Words>,
-        active: u64,
-        allocas: usize,
-    ) -> Self {
-        let (function, analysis) = (&interpreter.module[id], interpreter.analysis(id));
-        let mut values = arguments;
-        values.resize(function.value_count(), Words::new());
-        let waiting = vec![0; analysis.cfg.order().len()];
-        Frame {
-            function,
-            analysis,
-            values,
-            waiting,
-            block: Block::ENTRY,
-            next: 0,
-            active,
-            result: Words::new(),
-            allocas,
-        }
-    }
-
-    fn get(&self, interpreter: &Interpreter, value: Value) -> Words {
-        match &self.values[value.index()] {
-            words if !words.is_empty() => words.clone(),
-            _ => self.analysis.constants[value.index()]
-                .get_or_init(|| interpreter.constant(self.function, value))
-                .clone(),
-        }
-    }
-
-    /// Lanes that have left a loop, or have yet to come, keep their own value.
-    fn set(&mut self, value: Value, words: Words, lanes: u64, running: u64) {
-        let slot = &mut self.values[value.index()];
-        if self.analysis.last_use[value.index()].is_some() || running & !lanes == 0 {
-            *slot = words;
-        } else {
-            blend(slot, words, lanes);
-        }
-    }
-
-    fn trace(
-        &self,
-        interpreter: &Interpreter,
-        value: Value,
-        operands: &[Value],
-        result: &Words,
-        lanes: u64,
-        run: &mut Run,
-    ) {
-        let inst = &self.function[value];
-        for lane in lanes::each(lanes) {
-            let words = result
-                .iter()
-                .zip(interpreter.shapes.of(inst.ty))
-                .map(|(word, leaf)| Some((word.get(lane)?, leaf.bits)));
-            run.trace.push(Computed {
-                value,
-                location: inst.location,
-                is_address: matches!(inst.op, Op::Gep),
-                operands: operands.to_vec(),
-                words: words.collect(),
-            });
-        }
-    }
-
-    fn take_edge(
-        &mut self,
-        interpreter: &Interpreter,
-        target: Block,
-        lanes: u64,
-        wave: &WaveState,
-        run: &mut Run,
-    ) {
-        if lanes == 0 {
-            return;
-        }
-        let phis = self.function.phis(target);
-        let source = |&phi: &Value| {
-            self.function.phi_input(phi, self.block).expect("a phi covers each edge")
-        };
-        let inputs: Vec<(Value, Words)> =
-            phis.iter().map(source).map(|input| (input, self.get(interpreter, input))).collect();
-        for (&phi, (input, words)) in phis.iter().zip(inputs) {
-            self.trace(interpreter, phi, &[input], &words, wave.traced & lanes, run);
-            self.set(phi, words, lanes, wave.running);
-        }
-        self.waiting[self.analysis.cfg.position(target) as usize] |= lanes;
-    }
-
-    /// Moves on to the next block that lanes wait at. False if there is none.
-    fn advance(&mut self) -> bool {
-        let cfg = &self.analysis.cfg;
-        let (mut from, mut enclosing) = (cfg.position(self.block) + 1, cfg.loop_of(self.block));
-        let position = loop {
-            let region = enclosing.map(|id| &cfg.loops()[id.index()]);
-            let range =
-                region.map_or(0..self.waiting.len() as u32, |region| region.positions.clone());
-            // Lanes that went back into an irreducible region go first, so that those after it wait.
-            let start = if cfg.is_reducible() { from } else { range.start + 1 };
-            let found = (start..range.end)
-                .chain([range.start])
-                .find(|&position| self.waiting[position as usize] != 0);
-            match (found, region) {
-                (Some(position), _) => break position as usize,
-                (None, Some(region)) => (from, enclosing) = (range.end, region.parent),
-                (None, None) => return false,
-            }
-        };
-        self.block = cfg.order()[position];
-        self.next = self.function.phis(self.block).len();
-        self.active = std::mem::take(&mut self.waiting[position]);
-        true
-    }
 }
 
 impl<'a> Wave<'a> {

@@ -4,7 +4,7 @@ use rgcn_frontend::intrinsic::{ImageOp, ImageOperands, Modifiers};
 use rgcn_frontend::{AtomicOp, Image};
 use rgcn_isa::Generation;
 
-use super::memory::{Address, Addresses};
+use super::address::{Address, Addresses};
 use super::operation::{Evaluated, Operation};
 use super::word::{Word, Words, gather};
 use crate::model::image::{Access, Lookup, Shape, channels, widen};

@@ -3,6 +3,7 @@
 //! It knows for each lane whether the IR defines a value, so that only what the IR promises is
 //! held against the machine code. Behaviour that the IR leaves wholly undefined ends the run.
 
+mod address;
 mod aggregate;
 mod analysis;
 mod buffer;
@@ -12,6 +13,7 @@ mod cross_lane;
 mod direct;
 mod float;
 mod flow;
+mod frame;
 mod hardware;
 mod image;
 mod inexact;

@@ -2,9 +2,9 @@
 //!
 //! A scouting run follows one lane. From a chosen block on, the lane is pushed into every block that
 //! no trial has reached. Wherever it compares a computed value with one straight from memory, that
-//! memory is pinned to the computed value, and a bitmap that it tests is pinned to ones.
-//! Such a run proves nothing, but an honest run with those
-//! pins often goes the same way, even through early exits that test the same equation in parts.
+//! memory is pinned to the computed value, and a bitmap that it tests is pinned to ones. Such a run
+//! proves nothing, but an honest run with those pins often goes the same way, even through early
+//! exits that test the same equation in parts.
 
 use std::rc::Rc;
 
