@@ -23,14 +23,18 @@ impl Withheld {
     /// VGPRs will be spilled.
     pub fn foresee(&mut self, function: &Function, survey: &Survey) -> bool {
         let [scalar, vector, shielded] = survey.peak;
-        let excess = scalar.saturating_sub(function.limits.sgprs.into());
-        if excess > 0 {
-            let lanes = (excess + 2 * SGPR_SLACK).div_ceil(function.target.wave_size());
+        let (sgprs, vgprs) = (u32::from(function.limits.sgprs), u32::from(function.limits.vgprs));
+        let mut lanes = 0;
+        if scalar > sgprs {
+            lanes = (scalar - sgprs + 2 * SGPR_SLACK).div_ceil(function.target.wave_size());
             self.sgprs = self.sgprs.max(3);
-            self.vgprs = self.vgprs.max(lanes.min(u32::from(function.limits.vgprs) / 4) as u16);
         }
         // Constants are not stored, so a small excess may need no memory.
-        vector + shielded > u32::from(function.limits.vgprs) + survey.vector_constants
+        let excess = (vector + shielded).saturating_sub(vgprs + survey.vector_constants);
+        // With both files spilled, some edge will copy from slot to slot.
+        let spare = u32::from(excess > 0 && lanes > 0 && function.blocks.len() > 1);
+        self.vgprs = self.vgprs.max((lanes.min(vgprs / 4) + spare) as u16);
+        excess > 0
     }
 
     /// Whether the frame's own registers are within the limits. If not, withholds enough.

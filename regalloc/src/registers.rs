@@ -165,6 +165,15 @@ impl RegSet {
         Some(Location((64 * word) as u16 + self.0[word].ilog2() as u16))
     }
 
+    /// The members that start a run of `dwords` members.
+    pub fn window_bases(self, dwords: usize) -> Self {
+        let lowered = |set: Self| {
+            let above = |word: usize| set.0.get(word + 1).map_or(0, |next| next << 63);
+            Self(std::array::from_fn(|word| set.0[word] >> 1 | above(word)))
+        };
+        (1..dwords).fold(self, |bases, _| bases & lowered(bases))
+    }
+
     /// One more than the number, within its bank, of its highest member.
     pub fn end(&self) -> u16 {
         self.last().map_or(0, |last| last.0 % 256 + 1)
@@ -252,5 +261,12 @@ mod tests {
         assert_eq!((set.len(), set.last()), (68, Some(Location(129))));
         assert!(!set.contains(Location::NONE));
         assert_eq!(RegSet::range(256..512), RegSet::VGPRS);
+    }
+
+    #[test]
+    fn a_window_may_span_words() {
+        let set = RegSet::range(3..6) | RegSet::range(62..67) | RegSet::range(508..512);
+        assert!(set.window_bases(4).iter().map(|location| location.0).eq([62, 63, 508]));
+        assert_eq!(set.window_bases(1), set);
     }
 }

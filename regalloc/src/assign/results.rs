@@ -297,22 +297,27 @@ impl Assigner<'_> {
                     u32::from(value.is(Traits::PLANNED))
                         + 3 * u32::from(self.buffers.next_claims[location] < value.end)
                 });
-            possible.contains(location).then_some(eviction + misfit)
+            eviction + misfit
         };
 
-        let mut best: Option<(u32, Location)> = None;
-        for base in possible.iter().filter(|base| base.0 & (alignment - 1) == 0) {
-            let bound = best.map_or(u32::MAX, |(cost, _)| cost);
-            if bound == 0 {
-                break;
+        let cheapest = |bases: RegSet, mut best: Option<(u32, Location)>, least: u32| {
+            for base in bases.iter().filter(|base| base.0 & (alignment - 1) == 0) {
+                // Of two that cost the same, the lower wins.
+                let bound = best.map_or(u32::MAX, |(cost, best)| cost + u32::from(base.0 < best.0));
+                if bound <= least {
+                    break;
+                }
+                let mut slots = members.iter().zip(window(base, members.len()));
+                let cost = slots.try_fold(0, |cost, (member, location)| {
+                    Some(cost + slot_cost(member.as_reg(), location)).filter(|&cost| cost < bound)
+                });
+                best = cost.map(|cost| (cost, base)).or(best);
             }
-            let mut slots = members.iter().zip(window(base, members.len()));
-            let cost = slots.try_fold(0, |cost, (member, location)| {
-                Some(cost + slot_cost(member.as_reg(), location)?).filter(|&cost| cost < bound)
-            });
-            best = cost.map(|cost| (cost, base)).or(best);
-        }
-        best
+            best
+        };
+        // Any place but a free one costs a copy at least.
+        let free = (possible - self.occupied).window_bases(members.len());
+        cheapest(possible.window_bases(members.len()) - free, cheapest(free, None, 0), 4)
     }
 
     /// Moves the values in a window elsewhere before the instruction, which can still read them

@@ -30,6 +30,14 @@ struct Loop {
     peak: Demand,
 }
 
+/// How far the walk has come through a value's uses.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    passed: u32,
+    /// The position of the first that had not passed when it was last asked for.
+    next: Position,
+}
+
 /// Built only for a function that spills.
 #[derive(Default)]
 pub struct NextUses {
@@ -37,8 +45,7 @@ pub struct NextUses {
     pub evictions: u32,
     /// The positions that use each value, in order.
     uses: Buckets<Position>,
-    /// How many of those have passed.
-    passed: Vec<u32>,
+    cursors: Vec<Cursor>,
     loops: Vec<Loop>,
     /// The innermost loop round each block.
     loop_of: Vec<Option<usize>>,
@@ -53,10 +60,16 @@ impl NextUses {
         self.evictions = 0;
     }
 
-    fn build(&mut self, function: &Function, liveness: &rgcn_mir::Liveness, survey: &Survey) {
-        if std::mem::replace(&mut self.is_built, true) {
-            return;
+    #[inline]
+    fn prepare(&mut self, function: &Function, liveness: &rgcn_mir::Liveness, survey: &Survey) {
+        if !self.is_built {
+            self.build(function, liveness, survey);
         }
+    }
+
+    #[cold]
+    fn build(&mut self, function: &Function, liveness: &rgcn_mir::Liveness, survey: &Survey) {
+        self.is_built = true;
         self.entries.clear();
         for (id, block) in &function.blocks {
             let mut add = |operand: &rgcn_mir::Operand, position| {
@@ -74,8 +87,8 @@ impl NextUses {
             }
         }
         self.uses.fill(function.banks.len(), &self.entries);
-        self.passed.clear();
-        self.passed.resize(function.banks.len(), 0);
+        self.cursors.clear();
+        self.cursors.resize(function.banks.len(), Cursor::default());
         self.find_loops(function, survey);
 
         let is_vector_work = |inst: &rgcn_mir::Inst| {
@@ -122,6 +135,7 @@ impl NextUses {
     }
 
     /// How far from `now` the next use is of a value defined at `start`.
+    #[inline]
     fn distance(
         &mut self,
         reg: Reg,
@@ -129,23 +143,24 @@ impl NextUses {
         now: Position,
         within: Option<Loop>,
     ) -> Position {
-        let uses = self.uses.get(reg.index());
-        let passed = &mut self.passed[reg.index()];
-        while uses.get(*passed as usize).is_some_and(|&position| position < now) {
-            *passed += 1;
+        let cursor = &mut self.cursors[reg.index()];
+        if cursor.next < now {
+            let ahead = &self.uses.get(reg.index())[cursor.passed as usize..];
+            let passed = ahead.iter().take_while(|&&position| position < now).count();
+            cursor.passed += passed as u32;
+            cursor.next = ahead.get(passed).copied().unwrap_or(NEVER);
         }
-        let next = uses.get(*passed as usize).copied().unwrap_or(NEVER);
         match within {
-            Some(within) if next >= within.end => {
-                let earlier = &uses[..*passed as usize];
+            Some(within) if cursor.next >= within.end => {
+                let earlier = &self.uses.get(reg.index())[..cursor.passed as usize];
                 match earlier.get(earlier.partition_point(|&position| position < within.start)) {
                     Some(&again) if start < within.start => {
                         (within.end - now) + (again - within.start)
                     }
-                    _ => (next - now).saturating_add(LOOP_EXIT),
+                    _ => (cursor.next - now).saturating_add(LOOP_EXIT),
                 }
             }
-            _ => next - now,
+            _ => cursor.next - now,
         }
     }
 }
@@ -153,7 +168,7 @@ impl NextUses {
 impl Assigner<'_> {
     fn distance(&mut self, reg: Reg) -> Position {
         let next_uses = &mut self.buffers.next_uses;
-        next_uses.build(self.function, self.liveness, self.survey);
+        next_uses.prepare(self.function, self.liveness, self.survey);
         next_uses.distance(reg, self.values[reg].start, self.now, next_uses.innermost(self.block))
     }
 
@@ -180,12 +195,15 @@ impl Assigner<'_> {
             return false;
         }
         let is_head = self.now == self.survey.head(self.block);
+        self.buffers.next_uses.prepare(self.function, self.liveness, self.survey);
+        let within = self.buffers.next_uses.innermost(self.block);
         let mut best = None;
         for location in
             ((*self.budget.allowed(class) & self.occupied) - self.locked - excluded).iter()
         {
             let reg = self.buffers.holders[location];
-            let (distance, value) = (self.distance(reg), &self.values[reg]);
+            let value = &self.values[reg];
+            let distance = self.buffers.next_uses.distance(reg, value.start, self.now, within);
             if distance < least || (value.start == self.now && !is_head) {
                 continue;
             }
@@ -265,7 +283,7 @@ impl Assigner<'_> {
         } else if value.start >= head && self.now < self.survey.end(self.block) {
             (self.before(), location)
         } else if value.start == 1 && value.class == Class::Vector {
-            self.buffers.next_uses.build(self.function, self.liveness, self.survey);
+            self.buffers.next_uses.prepare(self.function, self.liveness, self.survey);
             ((self.buffers.next_uses.first_vector_work, Phase::Store), value.birthplace)
         } else {
             ((value.start + 1, Phase::Store), value.birthplace)
@@ -287,7 +305,7 @@ impl Assigner<'_> {
             {
                 continue;
             }
-            self.buffers.next_uses.build(self.function, self.liveness, self.survey);
+            self.buffers.next_uses.prepare(self.function, self.liveness, self.survey);
             let peak =
                 self.buffers.next_uses.innermost(self.block).expect("a loop").peak[class as usize];
             let graph =
