@@ -20,6 +20,10 @@ impl Builder<'_> {
             self.buffers.scope.pop();
             self.has_left_loop |= !loop_goes_on;
         }
+        let outer =
+            self.buffers.scope.last().map_or(0, |&top| self.dag.blocks[top as usize].conditions);
+        let is_arm = matches!(self.cfg.predecessors(block), &[pred] if self.function.successors(pred).len() > 1);
+        self.dag.blocks[position as usize].conditions = outer + u32::from(is_arm);
         self.buffers.scope.push(position);
         self.history.start_block();
 

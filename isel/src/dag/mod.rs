@@ -1,12 +1,13 @@
 //! The selection DAG: one graph of machine-sized values for a whole function.
 //!
 //! A pure node is folded and value-numbered as it is made. It belongs to the block that made it,
-//! and is reused only where that block dominates and its loop has not ended.
+//! and is reused only where that block dominates and its loop has not ended. It may move up to make that so.
 
 mod boolean;
 mod effects;
 mod exact;
 mod float;
+mod hoist;
 mod integer;
 mod known_bits;
 mod node;
@@ -53,6 +54,8 @@ pub struct Block {
     pub origin: Option<u32>,
     /// Whether the block being built may use this one's nodes.
     pub in_scope: bool,
+    /// How many branches have to go the right way for it to run.
+    pub conditions: u32,
 }
 
 pub struct Dag {
@@ -252,12 +255,13 @@ impl Dag {
             if candidate == NodeId::UNDEF {
                 break;
             }
-            let other = &mut earlier[candidate.index()];
+            let other = &earlier[candidate.index()];
             if other.args == node.args
                 && other.does_the_same(node)
-                && self.blocks[other.block as usize].in_scope
+                && let Some(block) = hoist::shared_home(other, node.block, earlier, &self.blocks)
             {
-                other.flags &= node.flags;
+                let other = &mut earlier[candidate.index()];
+                (other.block, other.flags) = (block, other.flags & node.flags);
                 self.nodes.0.pop();
                 return candidate;
             }
