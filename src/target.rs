@@ -5,6 +5,8 @@ use rgcn_isa::{self as isa, Os, Processor};
 
 use crate::{Error, ErrorKind};
 
+const MAX_WARNINGS: usize = 100;
+
 /// A processor, a triple and features. Each overrides what the input says, and the default
 /// overrides nothing.
 ///
@@ -89,7 +91,7 @@ impl Target {
         let mut target = isa::Target::of(processor).with_os(os);
         for list in [&attributes.target_features, &self.features] {
             for warning in target.apply_features(list).iter().map(ToString::to_string) {
-                if !warnings.contains(&warning) {
+                if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
                     warnings.push(warning);
                 }
             }

@@ -1,11 +1,12 @@
 //! Chooses the global variables that a file holds, and their sections.
 
 use rgcn_frontend::{
-    AddressSpace, Diagnostic, EntityRef, Global, GlobalId, Linkage, Location, Module, Symbol,
+    AddressSpace, Diagnostic, EntityRef, Global, GlobalId, Linkage, Module, Symbol,
 };
 use rgcn_isa::{Os, Target};
 
 use crate::elf::SectionKind;
+use crate::sections::Sections;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Home {
@@ -31,24 +32,14 @@ impl Home {
     }
 }
 
-/// Refuses a name that a file or a listing could not keep, or that the file needs for itself.
-pub fn check_section(name: &str, location: Location) -> Result<(), Diagnostic> {
-    const TAKEN: [&str; 7] =
-        [".note", ".got", ".rel", ".AMDGPU.", ".symtab", ".strtab", ".shstrtab"];
-    let is_odd = |c: char| c.is_control() || matches!(c, '"' | '\\');
-    if name.contains(is_odd) || TAKEN.iter().any(|start| name.starts_with(start)) {
-        return Err(Diagnostic::new(location, "this name is not supported for a section"));
-    }
-    Ok(())
-}
-
-const MAX_ALIGN: u32 = 1 << 16;
+pub const MAX_ALIGN: u32 = 1 << 16;
 
 /// The variables to define, in source order. `is_referenced` tells which the code uses.
 pub fn variables(
     module: &Module,
     target: &Target,
     mut is_referenced: Vec<bool>,
+    sections: &mut Sections,
 ) -> Result<Vec<(GlobalId, Home)>, Diagnostic> {
     let is_exported = |global: &Global| {
         matches!(global.linkage, Linkage::External | Linkage::Weak) || global.is_list()
@@ -70,8 +61,7 @@ pub fn variables(
     for (index, global) in module.globals.iter().enumerate().filter(|pair| is_referenced[pair.0]) {
         let Some(mut home) = home(global, target) else { continue };
         if !global.section.is_empty() && home.section(global).is_some() {
-            check_section(&global.section, global.location)?;
-            home = shared_home(module, global)?;
+            home = sections.home_of(module, global)?;
         }
         if matches!(home, Home::ReadOnly | Home::Writable) {
             bytes_in_file = bytes_in_file
@@ -95,27 +85,7 @@ pub fn variables(
     Ok(variables)
 }
 
-/// The home that suits every variable in the section that this one names.
-fn shared_home(module: &Module, global: &Global) -> Result<Home, Diagnostic> {
-    let name = &global.section;
-    let mut members = module.globals.iter().filter(|other| other.section == *name);
-    let is_read_only = members.all(|other| other.is_constant && other.relocations.is_empty());
-    let holds_code = name == ".text"
-        || module.functions.iter().any(|function| function.attributes.section == *name);
-    match name.as_str() {
-        ".data" => Ok(Home::Writable),
-        ".bss" if is_zero(global) => Ok(Home::Zeroed),
-        _ if holds_code || name == ".bss" || (name == ".rodata" && !is_read_only) => {
-            Err(Diagnostic::new(
-                global.location,
-                format!("this variable cannot go in the section `{name}`"),
-            ))
-        }
-        _ => Ok(if is_read_only { Home::ReadOnly } else { Home::Writable }),
-    }
-}
-
-fn is_zero(global: &Global) -> bool {
+pub fn is_zero(global: &Global) -> bool {
     global.data.iter().all(|&byte| byte == 0) && global.relocations.is_empty()
 }
 

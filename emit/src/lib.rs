@@ -18,9 +18,10 @@ mod pal;
 mod printer;
 mod program;
 mod resources;
+mod sections;
 mod text;
 
-use rgcn_frontend::{Diagnostic, Function, FunctionId, Location, Module, Visibility};
+use rgcn_frontend::{Diagnostic, Function, FunctionId, Global, Location, Module, Visibility};
 use rgcn_isa::{Os, Target};
 use rgcn_mir::{Code, Stage};
 
@@ -32,6 +33,7 @@ use crate::listing::Listing;
 pub use crate::pal::loaded_inputs;
 pub use crate::program::{Image, Patch, Program};
 pub use crate::resources::{Launch, Limit, Resources};
+use crate::sections::Sections;
 
 /// The kind of file to make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +77,9 @@ pub struct File<'a> {
     /// Whether the code refers to each of the module's globals.
     is_referenced: Vec<bool>,
     kernels: Vec<Node>,
+    sections: Sections,
+    /// The alignments that functions have asked for, summed.
+    padding: u64,
     /// Made when the first function is added.
     pipeline: Option<pal::Pipeline>,
 }
@@ -133,6 +138,8 @@ impl Emitter {
             sink,
             is_referenced: vec![false; module.globals.len()],
             kernels: Vec::new(),
+            sections: Sections::default(),
+            padding: 0,
             pipeline: None,
         }
     }
@@ -148,7 +155,17 @@ impl File<'_> {
     ) -> Result<Resources, Diagnostic> {
         let function = &module[id];
         self.layout.encode(code).map_err(|error| error.or_at(function.location))?;
-        data::check_section(&function.attributes.section, function.location)?;
+        if !function.attributes.section.is_empty() {
+            self.sections.check(module, &function.attributes.section, function.location)?;
+        }
+        if let Some(align) = function.align {
+            self.padding += u64::from(align);
+            if align > data::MAX_ALIGN || self.padding > Global::MAX_DATA_BYTES {
+                let message =
+                    "a function can be aligned to at most 65536 bytes, and all to 256 MiB together";
+                return Err(Diagnostic::new(function.location, message));
+            }
+        }
         let resources = Resources::of(code, self.layout);
         resources.check_limits(&code.target).map_err(|error| error.or_at(function.location))?;
         for global in self.layout.fixups.iter().filter_map(|fixup| fixup.symbol.global) {
@@ -214,8 +231,9 @@ impl File<'_> {
     }
 
     /// Adds the module's data and metadata, and gives the contents of the file.
-    pub fn finish(self, module: &Module) -> Result<Vec<u8>, Diagnostic> {
-        let variables = data::variables(module, &self.settings.target, self.is_referenced)?;
+    pub fn finish(mut self, module: &Module) -> Result<Vec<u8>, Diagnostic> {
+        let variables =
+            data::variables(module, &self.settings.target, self.is_referenced, &mut self.sections)?;
         let metadata = match self.settings.target.os() {
             Os::AmdHsa => {
                 Some(Metadata::Document(hsa::document(module, &self.settings, self.kernels)))

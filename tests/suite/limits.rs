@@ -75,6 +75,18 @@ fn data() {
         &[
             (constants, "more than 256 MiB"),
             (lines(100, sparse), "more than 256 MiB"),
+            (
+                lines(70_000, |n| format!("@g{n} = global i8 1, section \"s{n}\"")),
+                "at most 900 sections",
+            ),
+            (
+                "define amdgpu_cs void @f() align 1073741824 {\nret void\n}".into(),
+                "at most 65536 bytes",
+            ),
+            (
+                lines(5000, |n| format!("@g{n} = global <4096 x i8> splat (i8 0)")),
+                "more than 16777216 lanes",
+            ),
             ("@g = global [4000000000 x i32] zeroinitializer".into(), "at most 4294967295 bytes"),
         ],
     );
@@ -90,6 +102,7 @@ fn growth() {
     let vectors =
         lines(5000, |n| format!("%v{} = insertelement <4096 x i32> %v{n}, i32 {n}, i32 0", n + 1));
     let squares = lines(5000, |n| format!("%v{} = mul i2048 %v{n}, %v{n}", n + 1));
+    let phis = lines(3000, |n| format!("%v{n} = phi [60000 x i32] [poison, %0], [%v{n}, %b]"));
     let from =
         |ty: &str, rest: &str| kernel(&format!("%v0 = load {ty}, ptr addrspace(1) %p\n{rest}"));
     assert_ends(
@@ -99,6 +112,10 @@ fn growth() {
             (calls + &kernel("call void @f0()"), "more than 4194304 values"),
             (from("<4096 x i32>", &vectors), "more than 4000000 scalar operations"),
             (from("i2048", &squares), "more than 4000000 scalar operations"),
+            (
+                kernel(&format!("br label %b\nb:\n{phis}br i1 undef, label %b, label %c\nc:")),
+                "more than 4000000",
+            ),
         ],
     );
 }

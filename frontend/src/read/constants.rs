@@ -10,6 +10,9 @@ use super::{Parser, Result};
 use crate::check::Doubt;
 use crate::{Block, Diagnostic, GlobalId, Location, Op, Symbol, Type, TypeKind, Value};
 
+/// Each lane of a splat takes memory, though not in the text.
+const MAX_SPLAT_LANES: u32 = 1 << 24;
+
 /// What the constant that is being read belongs to.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Site {
@@ -188,7 +191,14 @@ impl Parser<'_> {
         self.text.expect(b'(')?;
         let element = self.typed_constant()?;
         self.text.expect(b')')?;
-        self.tables.stack.resize(first + self.module.types.lanes(ty) as usize, element);
+        let lanes = self.module.types.lanes(ty);
+        self.splat_lanes += lanes;
+        if self.splat_lanes > MAX_SPLAT_LANES {
+            let message =
+                format!("the module's splats have more than {MAX_SPLAT_LANES} lanes in all");
+            return Err(Diagnostic::new(location, message));
+        }
+        self.tables.stack.resize(first + lanes as usize, element);
         self.gather(ty, first, location)
     }
 

@@ -62,6 +62,7 @@ impl Reader {
             tables: &mut self.tables,
             nesting: 0,
             data_bytes: 0,
+            splat_lanes: 0,
             reaches_far: false,
             site: constants::Site::Global,
         };
@@ -170,6 +171,7 @@ struct Parser<'a> {
     nesting: u32,
     /// The bytes of all initial values so far.
     data_bytes: u64,
+    splat_lanes: u32,
     /// Whether the statement being recalled uses a value that may not dominate it.
     reaches_far: bool,
     site: constants::Site,

@@ -167,6 +167,8 @@ impl Builder<'_> {
                 _ => self.find_phi_input(phi, block),
             };
             let slots = self.slots_of(input.expect("a phi has an input for each edge"))?;
+            // A node has a few operands, so the pool may be a few times as large.
+            self.check_size((self.dag.pool.len() + slots.len() * edges) / 4)?;
             let first = *self.buffers.phi_inputs.entry(phi).or_insert_with(|| {
                 let first = self.dag.pool.len();
                 self.dag.pool.resize(first + slots.len() * edges, NodeId::UNDEF);
