@@ -89,7 +89,7 @@ impl Pipeline {
 
         let finishing =
             FinishOptions { reorder: optimise, vopd: optimise, delay_alu: !options.no_delay_alu };
-        self.finisher.run_watched(code, &finishing, |step, code| {
+        self.finisher.run(code, &finishing, |step, code| {
             let pass = Pass::from(step);
             timings.lap(pass.name());
             dumps.after(pass, code)

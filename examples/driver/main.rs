@@ -1,7 +1,7 @@
 //! A small graphics driver. It builds shaders from pipeline state, compiles them on worker threads,
 //! runs the machine code on the simulator, and writes a picture.
 //!
-//!     cargo run --release --example driver [CPU] [PICTURE.png]
+//!     cargo run --example driver [CPU] [PICTURE.png]
 
 mod device;
 mod pipeline;

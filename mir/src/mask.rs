@@ -68,7 +68,6 @@ pub enum MaskOp {
     Xor,
     Nand,
     Nor,
-    Xnor,
     /// The first source if SCC is set, else the second.
     Select,
     WholeQuads,
@@ -90,7 +89,6 @@ impl MaskOp {
             Self::Xor => (Op::SXorB32, Op::SXorB64),
             Self::Nand => (Op::SNandB32, Op::SNandB64),
             Self::Nor => (Op::SNorB32, Op::SNorB64),
-            Self::Xnor => (Op::SXnorB32, Op::SXnorB64),
             Self::Select => (Op::SCselectB32, Op::SCselectB64),
             Self::WholeQuads => (Op::SWqmB32, Op::SWqmB64),
             Self::AndSaveExec => (Op::SAndSaveexecB32, Op::SAndSaveexecB64),

@@ -27,7 +27,6 @@ pub struct Location(pub u16);
 impl Location {
     pub const NONE: Self = Self(u16::MAX);
     pub const VCC: Self = Self(106);
-    pub const M0: Self = Self(124);
 
     pub const fn sgpr(index: u16) -> Self {
         Self(index)

@@ -125,11 +125,6 @@ impl Normaliser {
         }
         Ok(&self.cfg)
     }
-
-    /// The graph of the function that was normalised last.
-    pub fn cfg(&self) -> &Cfg {
-        &self.cfg
-    }
 }
 
 /// Gives the control flow the shape that this crate promises, and leaves its graph in `cfg`.

@@ -127,7 +127,10 @@ pub fn protect_inputs<'a>(
     if existing.peek().is_none() {
         return Ok(());
     }
-    let inputs: HashSet<PathBuf> = inputs.iter().filter_map(|path| real(path)).collect();
+    // Standard input may be a file too, which Unix can name.
+    let named =
+        inputs.iter().map(|path| if is_standard(path) { Path::new("/dev/stdin") } else { path });
+    let inputs: HashSet<PathBuf> = named.filter_map(real).collect();
     match existing.find(|output| inputs.contains(output)) {
         Some(both) => bail!(UsageError(format!("the output {} is also an input", both.display()))),
         None => Ok(()),

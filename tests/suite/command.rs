@@ -55,6 +55,14 @@ fn nothing_is_overwritten_by_accident() {
     assert_eq!([read(&folder, "a.ll"), read(&folder, "c.s")], [SQUARE, SQUARE]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn nor_is_the_file_on_standard_input() {
+    let folder = folder_with("redirected", &[("a.ll", SQUARE)]);
+    let output = crate::rgcn_after("true", &folder, "-mcpu=gfx900 -o a.ll < a.ll");
+    assert_eq!((output.status.code(), read(&folder, "a.ll").as_str()), (Some(2), SQUARE));
+}
+
 #[test]
 fn one_bad_file_does_not_stop_a_batch() {
     let folder = folder_with("batch", &[("a.ll", SQUARE), ("b.ll", BROKEN), ("c.ll", SQUARE)]);

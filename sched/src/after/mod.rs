@@ -58,12 +58,8 @@ pub struct Finisher {
 
 impl Finisher {
     /// Leaves the code ready for layout. Nothing may remove or move an instruction afterwards.
-    pub fn run(&mut self, code: &mut Code, options: &FinishOptions) {
-        let Ok(()) = self.run_watched::<std::convert::Infallible>(code, options, |_, _| Ok(()));
-    }
-
-    /// As [`run`](Self::run), showing the code to `after` at each step, until that fails.
-    pub fn run_watched<E>(
+    /// `after` is shown the code at each step, and may stop the rest by failing.
+    pub fn run<E>(
         &mut self,
         code: &mut Code,
         options: &FinishOptions,
