@@ -20,8 +20,7 @@ pub const SHAPES: &[Shape] = &[
     shape("branch-nest", |size| branch_nest(size, "%id")),
     shape("uniform-branch-nest", |size| branch_nest(size, "%n")),
     shape("loop-row", loop_row),
-    // Each level needs a lane mask, and the spill area for those holds only a few thousand.
-    shape("loop-nest", |size| loop_nest(size / 80, "%id")),
+    shape("loop-nest", |size| loop_nest(size / 10, "%id")),
     shape("uniform-loop-nest", |size| loop_nest(size / 10, "%n")),
     shape("loop-exits", loop_exits),
     shape("switch", |size| switch(size, "%id")),
