@@ -1,15 +1,16 @@
-//! Turns an atomic addition to the same place in every lane into one.
+//! Selection of atomics. An addition to the same place in every lane becomes one.
 //!
 //! The first lane adds the total. Each lane then gets what it would have if they had taken turns
 //! in order.
 
-use rgcn_isa::{Access, Mods, Op, Valu};
-use rgcn_mir::{Bank, LaneMask, MaskOp, Opcode, Operand};
+use rgcn_isa::{Access, MemoryFamily, Mods, Op, Valu};
+use rgcn_mir::{Bank, LaneMask, MaskOp, Opcode, Operand, OperandFlags};
+use smallvec::smallvec;
 
 use super::valu::Source;
-use super::{Item, Selector};
+use super::{Item, Operands, Selector};
 use crate::analysis::Class;
-use crate::dag::NodeId;
+use crate::dag::{NodeId, Space};
 
 /// An atomic that one lane is making for all.
 pub struct Combined {
@@ -24,14 +25,60 @@ pub struct Combined {
     subtracts: bool,
 }
 
+/// The form of an LDS atomic that returns nothing, if it has one.
+fn without_result(op: Op) -> Option<Op> {
+    let (head, tail) = op.name().split_once("_rtn")?;
+    let mut lds_ops = Op::ALL.iter().copied().filter(|other| other.is_ds());
+    lds_ops.find(|other| other.name().strip_prefix(head) == Some(tail))
+}
+
 impl Selector<'_> {
+    pub(super) fn select_atomic(&mut self, id: NodeId) {
+        let access = self.access_of(id);
+        let op = access.atomic.expect("an atomic has its instruction");
+        let (data, dwords) = (self.dag[id].args[2], self.dag[id].dwords);
+        let unread = match op.is_ds() {
+            _ if self.facts.is_read(id) => None,
+            true => without_result(op),
+            false => Some(op),
+        };
+        let combined =
+            if access.space == Space::Flat { None } else { self.begin_combining(id, op, data) };
+        let (op, defs) = match (unread, &combined) {
+            (Some(op), _) => (op, Operands::new()),
+            (None, Some(combined)) => (op, smallvec![combined.old]),
+            (None, None) => (op, self.results(id)),
+        };
+        let mut uses = combined
+            .as_ref()
+            .map_or_else(|| self.vgprs(data), |combined| smallvec![combined.total]);
+        let descriptor = (access.space == Space::Buffer).then_some(self.dag[id].args[0]);
+        let repeats = self.begin_waterfall(descriptor.into_iter());
+
+        if op.is_ds() {
+            // A compare-and-store has two operands, and the older one takes the expected value first.
+            if let Some(expected) = uses.get_mut(usize::from(dwords)) {
+                *expected = expected.plain();
+                uses.rotate_left(if self.target.has(Op::DsCmpstoreB32) {
+                    0
+                } else {
+                    dwords.into()
+                });
+            }
+            self.emit_lds_at(id, op, &defs, &uses, access.offset);
+        } else {
+            if op.family() == Some(MemoryFamily::Buffer) {
+                uses[..defs.len()].iter_mut().for_each(|dword| dword.flags |= OperandFlags::TIED);
+            }
+            self.emit_vector_memory(id, op, &defs, uses, access.offset);
+        }
+        self.order_access(id);
+        self.end_waterfall(repeats);
+        self.end_combining(id, combined);
+    }
+
     /// Opens a stretch that only the first lane runs, if an atomic can be combined.
-    pub(super) fn begin_combining(
-        &mut self,
-        id: NodeId,
-        op: Op,
-        amount: NodeId,
-    ) -> Option<Combined> {
+    fn begin_combining(&mut self, id: NodeId, op: Op, amount: NodeId) -> Option<Combined> {
         let subtracts = match (op, op.access()) {
             (Op::DsAddRtnU32, _) | (_, Some(Access::AtomicAdd)) => false,
             (Op::DsSubRtnU32, _) | (_, Some(Access::AtomicSub)) => true,
@@ -74,7 +121,7 @@ impl Selector<'_> {
         count
     }
 
-    pub(super) fn end_combining(&mut self, id: NodeId, combined: Option<Combined>) {
+    fn end_combining(&mut self, id: NodeId, combined: Option<Combined>) {
         let Some(Combined { old, rank, amount, subtracts, .. }) = combined else { return };
         self.buffers.items.push(Item::IfEnd);
         if !self.facts.is_read(id) {

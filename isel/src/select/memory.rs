@@ -1,17 +1,17 @@
-//! Selection of loads, stores and atomics: each group is cut into the widest accesses there are.
+//! Selection of loads and stores: each group is cut into the widest accesses there are.
 
-use rgcn_isa::{self as isa, BufferFormat, Ds, Memory, MemoryFamily, Mods, Op};
-use rgcn_mir::{Bank, Lanes, Operand, OperandFlags, Order};
+use rgcn_isa::{self as isa, BufferFormat, Memory, MemoryFamily, Op};
+use rgcn_mir::{Bank, Lanes, Operand, Order};
 use smallvec::{SmallVec, smallvec};
 
-use super::address::{DWORD_FORMATS, family, immediate_part, offset_range};
+use super::address::{DWORD_FORMATS, family};
 use super::operands::{OFF, joined};
 use super::{Operands, Selector};
 use crate::dag::{Access, Field, Kind, NodeId, Space};
 
 /// The shape of one access.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Width {
+pub(super) enum Width {
     Byte { signed: bool, high: bool },
     Short { signed: bool, high: bool },
     Dwords(usize),
@@ -19,9 +19,9 @@ enum Width {
 
 /// A dword to load or store.
 #[derive(Clone, Copy)]
-struct Piece {
-    offset: i32,
-    align: u8,
+pub(super) struct Piece {
+    pub offset: i32,
+    pub align: u8,
     register: Operand,
 }
 
@@ -67,44 +67,6 @@ fn vector_access(width: Width, is_store: bool) -> isa::Access {
     }
 }
 
-fn lds_op(width: Width, is_store: bool) -> Op {
-    use Op::*;
-    match (width, is_store) {
-        (Width::Byte { signed, .. }, false) => {
-            if signed {
-                DsReadI8
-            } else {
-                DsReadU8
-            }
-        }
-        (Width::Short { signed, .. }, false) => {
-            if signed {
-                DsReadI16
-            } else {
-                DsReadU16
-            }
-        }
-        (Width::Dwords(count), false) => [DsReadB32, DsReadB64, DsReadB96, DsReadB128][count - 1],
-        (Width::Byte { high, .. }, true) => {
-            if high {
-                DsWriteB8D16Hi
-            } else {
-                DsWriteB8
-            }
-        }
-        (Width::Short { high, .. }, true) => {
-            if high {
-                DsWriteB16D16Hi
-            } else {
-                DsWriteB16
-            }
-        }
-        (Width::Dwords(count), true) => {
-            [DsWriteB32, DsWriteB64, DsWriteB96, DsWriteB128][count - 1]
-        }
-    }
-}
-
 fn scalar_load_op(dwords: usize, is_buffer: bool) -> Op {
     use Op::*;
     let (plain, buffer) = match dwords {
@@ -118,24 +80,17 @@ fn scalar_load_op(dwords: usize, is_buffer: bool) -> Op {
     if is_buffer { buffer } else { plain }
 }
 
-/// The form of an LDS atomic that returns nothing, if it has one.
-fn without_result(op: Op) -> Option<Op> {
-    let (head, tail) = op.name().split_once("_rtn")?;
-    let mut lds_ops = Op::ALL.iter().copied().filter(|other| other.is_ds());
-    lds_ops.find(|other| other.name().strip_prefix(head) == Some(tail))
-}
-
 /// The format of several dwords that are each of the given one.
 fn widened(single: BufferFormat, dwords: usize) -> BufferFormat {
     BufferFormat { data: DWORD_FORMATS[dwords - 1], ..single }
 }
 
 /// How many pieces from the first follow one another in memory.
-fn adjacent(pieces: &[Piece]) -> usize {
+pub(super) fn adjacent(pieces: &[Piece]) -> usize {
     1 + pieces.windows(2).take_while(|pair| pair[1].offset - pair[0].offset == 4).count()
 }
 
-fn registers(pieces: &[Piece]) -> Operands {
+pub(super) fn registers(pieces: &[Piece]) -> Operands {
     joined(pieces.iter().map(|piece| piece.register).collect())
 }
 
@@ -314,19 +269,11 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn lds_dwords(&self, pieces: &[Piece]) -> usize {
-        match (adjacent(pieces), pieces[0].align) {
-            (count @ 3.., 16..) if self.target.has_dwordx3() => count.min(4),
-            (2.., 8..) => 2,
-            _ => 1,
-        }
-    }
-
-    fn is_store(&self, id: NodeId) -> bool {
+    pub(super) fn is_store(&self, id: NodeId) -> bool {
         matches!(self.dag[id].kind, Kind::Store(_))
     }
 
-    /// Returns how many pieces it has dealt with, as the next two do.
+    /// Returns how many pieces it has dealt with, as `lds_access` and `lds_pair` do.
     fn vector_access(
         &mut self,
         id: NodeId,
@@ -358,7 +305,7 @@ impl<'a> Selector<'a> {
         pieces.len()
     }
 
-    fn emit_vector_memory(
+    pub(super) fn emit_vector_memory(
         &mut self,
         id: NodeId,
         op: Op,
@@ -383,77 +330,8 @@ impl<'a> Selector<'a> {
         self.emit(op, defs, &uses, mods.into());
     }
 
-    fn emit_lds(
-        &mut self,
-        id: NodeId,
-        op: Op,
-        defs: &[Operand],
-        data: &[Operand],
-        rest: i64,
-        mods: Ds,
-    ) {
-        if self.target.lds_needs_m0() {
-            self.set_m0(Operand::literal(u32::MAX));
-        }
-        let mut uses: Operands = smallvec![self.address32(self.dag[id].args[0], rest)];
-        uses.extend_from_slice(data);
-        self.emit(op, defs, &uses, Mods::Ds(mods));
-    }
-
-    fn emit_lds_at(&mut self, id: NodeId, op: Op, defs: &[Operand], data: &[Operand], offset: i32) {
-        let immediate = immediate_part(offset.into(), &offset_range(Space::Lds, &self.target));
-        self.emit_lds(id, op, defs, data, i64::from(offset) - immediate, Ds::at(immediate as u16));
-    }
-
-    fn lds_access(&mut self, id: NodeId, width: Width, pieces: &[Piece]) -> usize {
-        let op = lds_op(width, self.is_store(id));
-        match self.is_store(id) {
-            true => self.emit_lds_at(id, op, &[], &registers(pieces), pieces[0].offset),
-            false => self.emit_lds_at(id, op, &registers(pieces), &[], pieces[0].offset),
-        }
-        pieces.len()
-    }
-
-    /// Reaches two places of `count` dwords each with one instruction, if there is one.
-    fn lds_pair(&mut self, id: NodeId, pieces: &[Piece], count: usize) -> Option<usize> {
-        let (first, second) = (&pieces[..count], pieces.get(count..2 * count)?);
-        if count > 2 || self.lds_dwords(second) < count {
-            return None;
-        }
-        let (near, far) = match (self.is_store(id), count) {
-            (false, 1) => (Op::DsRead2B32, Op::DsRead2st64B32),
-            (false, _) => (Op::DsRead2B64, Op::DsRead2st64B64),
-            (true, 1) => (Op::DsWrite2B32, Op::DsWrite2st64B32),
-            (true, _) => (Op::DsWrite2B64, Op::DsWrite2st64B64),
-        };
-        let size = 4 * count as i32;
-        let in_units = |offset: i32, unit: i32| {
-            u8::try_from(offset / unit).ok().filter(|_| offset % unit == 0)
-        };
-        // Moving the base costs an instruction, unless it is a constant, or other pairs share it.
-        let moved = first[0].offset & !(256 * size - 1);
-        let (op, rest, mods) = [(near, size, 0), (far, 64 * size, 0), (near, size, moved)]
-            .into_iter()
-            .find_map(|(op, unit, rest)| {
-                let offsets = (
-                    in_units(first[0].offset - rest, unit)?,
-                    in_units(second[0].offset - rest, unit)?,
-                );
-                Some((op, rest, Ds::pair(offsets.0, offsets.1)))
-            })?;
-
-        if self.is_store(id) {
-            let mut data = registers(first);
-            data.extend(registers(second));
-            self.emit_lds(id, op, &[], &data, rest.into(), mods);
-        } else {
-            self.emit_lds(id, op, &registers(&pieces[..2 * count]), &[], rest.into(), mods);
-        }
-        Some(2 * count)
-    }
-
     /// Gives the access that was just emitted its place among others, and its lanes.
-    fn order_access(&mut self, id: NodeId) {
+    pub(super) fn order_access(&mut self, id: NodeId) {
         let access = self.access_of(id);
         let writes = !matches!(self.dag[id].kind, Kind::Load(_));
         let inst = self.last_inst();
@@ -465,49 +343,5 @@ impl<'a> Selector<'a> {
         if writes && access.space != Space::Private {
             inst.lanes = Lanes::Exact;
         }
-    }
-
-    pub(super) fn select_atomic(&mut self, id: NodeId) {
-        let access = self.access_of(id);
-        let op = access.atomic.expect("an atomic has its instruction");
-        let (data, dwords) = (self.dag[id].args[2], self.dag[id].dwords);
-        let unread = match op.is_ds() {
-            _ if self.facts.is_read(id) => None,
-            true => without_result(op),
-            false => Some(op),
-        };
-        let combined =
-            if access.space == Space::Flat { None } else { self.begin_combining(id, op, data) };
-        let (op, defs) = match (unread, &combined) {
-            (Some(op), _) => (op, Operands::new()),
-            (None, Some(combined)) => (op, smallvec![combined.old]),
-            (None, None) => (op, self.results(id)),
-        };
-        let mut uses = combined
-            .as_ref()
-            .map_or_else(|| self.vgprs(data), |combined| smallvec![combined.total]);
-        let descriptor = (access.space == Space::Buffer).then_some(self.dag[id].args[0]);
-        let repeats = self.begin_waterfall(descriptor.into_iter());
-
-        if op.is_ds() {
-            // A compare-and-store has two operands, and the older one takes the expected value first.
-            if let Some(expected) = uses.get_mut(usize::from(dwords)) {
-                *expected = expected.plain();
-                uses.rotate_left(if self.target.has(Op::DsCmpstoreB32) {
-                    0
-                } else {
-                    dwords.into()
-                });
-            }
-            self.emit_lds_at(id, op, &defs, &uses, access.offset);
-        } else {
-            if op.family() == Some(MemoryFamily::Buffer) {
-                uses[..defs.len()].iter_mut().for_each(|dword| dword.flags |= OperandFlags::TIED);
-            }
-            self.emit_vector_memory(id, op, &defs, uses, access.offset);
-        }
-        self.order_access(id);
-        self.end_waterfall(repeats);
-        self.end_combining(id, combined);
     }
 }
