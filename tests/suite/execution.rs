@@ -245,7 +245,7 @@ fn annotations_tie_instructions_to_lines() {
     );
     assert_eq!((sample.live_vgprs, instructions.last().unwrap().live_vgprs), (4, 0));
     assert!(instructions.iter().any(|inst| inst.is_wait));
-    assert_eq!((sample.unit, sample.writes.len()), ("vector memory", 4));
+    assert_eq!((sample.unit, sample.writes.len()), ("vector memory", 1));
 }
 
 #[test]
