@@ -20,6 +20,22 @@ pub fn run<State: Default + Send, T: Send>(
     work: impl Fn(&mut State, usize) -> T + Sync,
     take: impl FnMut(T, &mut Progress) -> Result<()> + Send,
 ) -> Result<Vec<State>> {
+    let work_on_one = |state: &mut State, jobs: &mut Jobs| {
+        jobs.take(1).map(|index| (index, work(state, index))).collect()
+    };
+    run_in_groups(count, threads, work_on_one, take)
+}
+
+/// The indices that no thread has begun yet.
+pub type Jobs<'a> = dyn Iterator<Item = usize> + 'a;
+
+/// As [`run`], but `work` does as many jobs at a time as it likes, and at least one while any are left.
+pub fn run_in_groups<State: Default + Send, T: Send>(
+    count: usize,
+    threads: Option<NonZero<usize>>,
+    work: impl Fn(&mut State, &mut Jobs) -> Vec<(usize, T)> + Sync,
+    take: impl FnMut(T, &mut Progress) -> Result<()> + Send,
+) -> Result<Vec<State>> {
     let threads = match threads {
         _ if count <= 1 || sandbox::is_active() => 1,
         Some(threads) => threads.get(),
@@ -29,12 +45,12 @@ pub fn run<State: Default + Send, T: Send>(
     let queue = Mutex::new((BTreeMap::new(), Progress::new(count), take));
     let worker = || -> Result<State> {
         let mut state = State::default();
-        while let index = next.fetch_add(1, Ordering::Relaxed)
-            && index < count
+        let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count);
+        while let results = work(&mut state, &mut std::iter::from_fn(claim))
+            && !results.is_empty()
         {
-            let result = work(&mut state, index);
             let (waiting, progress, take) = &mut *queue.lock().expect("no thread has panicked");
-            waiting.insert(index, result);
+            waiting.extend(results);
             while let Some(result) = waiting.remove(&progress.done) {
                 take(result, progress).inspect_err(|_| next.store(count, Ordering::Relaxed))?;
                 progress.advance();
@@ -69,6 +85,11 @@ impl Progress {
         let due = (total > 1 && !sandbox::is_active() && stderr().is_terminal())
             .then(|| Instant::now() + Self::INTERVAL);
         Self { done: 0, total, due, is_shown: false }
+    }
+
+    /// How many results have been taken, which is the index of the next.
+    pub fn done(&self) -> usize {
+        self.done
     }
 
     fn advance(&mut self) {

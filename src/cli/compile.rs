@@ -117,10 +117,15 @@ impl Arguments {
     }
 }
 
+/// Small files are read, compiled and written this many at a time, and only up to this many bytes.
+/// The operating system and the compiler then push each other out of the caches less often.
+const GROUP_FILES: usize = 8;
+const GROUP_BYTES: usize = 64 << 10;
+
 #[derive(Default)]
 struct Worker {
     compiler: Compiler,
-    source: Vec<u8>,
+    sources: [Vec<u8>; GROUP_FILES],
 }
 
 /// What is left to print of one input.
@@ -135,33 +140,60 @@ impl Report {
     fn failure(status: Status, messages: String, error: String) -> Self {
         Self { status, output: Vec::new(), messages, outcomes: vec![Outcome::Failed { error }] }
     }
+
+    /// Moves the output, if there is one, into a file.
+    fn write_to(&mut self, file: &Path) {
+        if self.status == Status::Done
+            && let Err(error) = files::write(file, &std::mem::take(&mut self.output))
+        {
+            *self = Self::from(error);
+        }
+    }
+}
+
+impl From<anyhow::Error> for Report {
+    fn from(error: anyhow::Error) -> Self {
+        Self::failure(Status::Failed, format!("rgcn: error: {error:#}\n"), format!("{error:#}"))
+    }
 }
 
 impl Worker {
-    fn compile(
+    fn compile_group(
         &mut self,
-        input: &Path,
-        file: Option<&PathBuf>,
+        jobs: &mut batch::Jobs,
+        inputs: &[PathBuf],
         options: &Options,
-    ) -> Result<Report> {
-        files::read_into(input, &mut self.source)?;
-        let mut output = match self.compiler.compile(&self.source, options) {
-            Ok(output) => output,
-            Err(error) => {
-                let message = error.render(&files::name(input), &self.source);
-                return Ok(Report::failure(Status::from(&error), message, error.to_string()));
+    ) -> Vec<(usize, Report)> {
+        let (mut read, mut bytes) = (Vec::with_capacity(GROUP_FILES), 0);
+        for (source, index) in self.sources.iter_mut().zip(jobs) {
+            read.push((index, files::read_into(&inputs[index], source)));
+            bytes += source.len();
+            if bytes >= GROUP_BYTES {
+                break;
             }
-        };
-        if let Some(file) = file {
-            files::write(file, &std::mem::take(&mut output.bytes))?;
         }
-        let warning = |text| format!("{}: warning: {text}\n", files::name(input));
-        Ok(Report {
-            status: Status::Done,
-            output: output.bytes,
-            messages: output.warnings.iter().map(warning).chain([output.dumps]).collect(),
-            outcomes: output.functions.into_iter().map(Outcome::Compiled).collect(),
-        })
+        let compile = |((index, read), source): ((usize, Result<()>), &Vec<u8>)| match read {
+            Ok(()) => (index, compile(&mut self.compiler, &inputs[index], source, options)),
+            Err(error) => (index, Report::from(error)),
+        };
+        read.into_iter().zip(&self.sources).map(compile).collect()
+    }
+}
+
+fn compile(compiler: &mut Compiler, input: &Path, source: &[u8], options: &Options) -> Report {
+    let output = match compiler.compile(source, options) {
+        Ok(output) => output,
+        Err(error) => {
+            let message = error.render(&files::name(input), source);
+            return Report::failure(Status::from(&error), message, error.to_string());
+        }
+    };
+    let warning = |text| format!("{}: warning: {text}\n", files::name(input));
+    Report {
+        status: Status::Done,
+        output: output.bytes,
+        messages: output.warnings.iter().map(warning).chain([output.dumps]).collect(),
+        outcomes: output.functions.into_iter().map(Outcome::Compiled).collect(),
     }
 }
 
@@ -169,17 +201,22 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (inputs, options) = (&arguments.inputs, arguments.options()?);
     let outputs = arguments.output_files()?;
     let (mut status, mut records) = (Status::Done, Vec::new());
-    let work = |worker: &mut Worker, index: usize| {
-        let report = worker.compile(&inputs[index], outputs.get(index), &options);
-        let failure =
-            |error| Report::failure(Status::Failed, format!("rgcn: error: {error}\n"), error);
-        (index, report.unwrap_or_else(|error| failure(format!("{error:#}"))))
+    let work = |worker: &mut Worker, jobs: &mut batch::Jobs| {
+        let mut reports = worker.compile_group(jobs, inputs, &options);
+        for (index, report) in &mut reports {
+            if let Some(file) = outputs.get(*index) {
+                report.write_to(file);
+            }
+        }
+        reports
     };
-    let workers = batch::run(inputs.len(), arguments.jobs, work, |(index, report), progress| {
+    let workers = batch::run_in_groups(inputs.len(), arguments.jobs, work, |report, progress| {
         status = status.max(report.status);
         if arguments.stats.is_some() {
-            let record =
-                |outcome| Record { file: files::name(&inputs[index]).into_owned(), outcome };
+            let record = |outcome| Record {
+                file: files::name(&inputs[progress.done()]).into_owned(),
+                outcome,
+            };
             records.extend(report.outcomes.into_iter().map(record));
         }
         if report.messages.is_empty() && report.output.is_empty() {
