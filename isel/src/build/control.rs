@@ -131,8 +131,14 @@ impl Builder<'_> {
         index.get(&(phi, block)).copied()
     }
 
-    /// The bits that stay zero in a loop's phi that counts from `start` in constant steps.
+    /// The bits that stay zero in a loop's phi of constants, or in one that counts from `start` in
+    /// constant steps.
     fn counter_zeros(&self, phi: Value, start: NodeId) -> u32 {
+        if let (Type::I32, &[a, b]) = (self.function.ty(phi), self.function.operands(phi))
+            && let (Some(a), Some(b)) = (self.function.constant(a), self.function.constant(b))
+        {
+            return !(a | b) as u32;
+        }
         let step = self.function.operands(phi).iter().find_map(|&next| {
             match (self.function[next].op, self.function.operands(next)) {
                 (ir::Op::Binary(ir::BinaryOp::Add), &[counter, step]) if counter == phi => Some((

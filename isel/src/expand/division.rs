@@ -33,6 +33,15 @@ impl Dag {
         self.arithmetic(Kind::Sub, width, flipped, sign)
     }
 
+    /// The magnitude of a value, which the scalar unit finds in one instruction.
+    fn size(&mut self, width: Width, value: NodeId, sign: NodeId) -> NodeId {
+        if width != Width::DWORD || sign == NodeId::ZERO || !self.looks_uniform(value) {
+            return self.negate_if(width, value, sign);
+        }
+        let negated = self.int(Kind::Sub, NodeId::ZERO, value);
+        self.int(Kind::SMax, value, negated)
+    }
+
     fn remainder(&mut self, width: Width, a: NodeId, b: NodeId, quotient: NodeId) -> NodeId {
         let product = self.arithmetic(Kind::Mul, width, quotient, b);
         self.arithmetic(Kind::Sub, width, a, product)
@@ -46,7 +55,9 @@ impl Dag {
             let quotient = self.signed_quotient(a, divisor);
             return (quotient, self.remainder(width, a, b, quotient));
         }
-        let (size_a, size_b) = (self.negate_if(width, a, sign_a), self.negate_if(width, b, sign_b));
+        let (size_a, size_b) = (self.size(width, a, sign_a), self.size(width, b, sign_b));
+        self.hoist_from_loops(sign_b, b);
+        self.hoist_from_loops(size_b, b);
         let (quotient, remainder) = self.divide_unsigned(width, size_a, size_b);
         let sign = self.arithmetic(Kind::Xor, width, sign_a, sign_b);
         (self.negate_if(width, quotient, sign), self.negate_if(width, remainder, sign_a))
@@ -144,6 +155,7 @@ impl Dag {
             let correction = self.high_product(width, inverse, error);
             inverse = self.arithmetic(Kind::Add, width, inverse, correction);
         }
+        self.hoist_from_loops(inverse, b);
 
         let mut quotient = self.high_product(width, a, inverse);
         let mut remainder = self.remainder(width, a, b, quotient);
