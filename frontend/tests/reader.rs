@@ -136,7 +136,7 @@ fn faults_are_named_and_located() {
         ("br label %nowhere", "2:10 `%nowhere` is not defined"),
         ("br label %0", "2:1 nothing may branch to the entry block"),
         ("%y = add i32 %x, 1", "3:1 the block before this has no terminator"),
-        ("ret float 0.1", "2:11 the type cannot hold this number exactly"),
+        ("ret float 0x3FB999999999999A", "2:11 the type cannot hold this number exactly"),
         ("ret i1 %c", "2:1 this function returns i32"),
         (
             "switch i32 %x, label %a [i32 1, label %a i32 1, label %a]\na: ret i32 0",
