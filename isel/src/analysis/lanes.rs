@@ -43,6 +43,19 @@ impl Analysis {
         self.lanes_change_within_blocks |= self.has_quads;
     }
 
+    /// A write that ignores `exec` needs a register in which no waiting lane, and no caller, has a value.
+    pub(super) fn shield_lane_writes(&mut self, dag: &Dag, has_caller: bool) {
+        for &id in &self.lane_nodes {
+            if let Kind::Machine(index) = dag[id].kind
+                && dag.templates[index as usize].writes_inactive_lane()
+                && (has_caller || !self.has_all_lanes(dag[id].block))
+            {
+                self.facts[id.index()].lanes = Lanes::WholeWave;
+                self.lanes_change_within_blocks = true;
+            }
+        }
+    }
+
     fn has_all_lanes(&self, block: u32) -> bool {
         let stop = self.route.stops[block as usize];
         stop.next_waiting.is_none() && stop.in_loop.is_none()

@@ -78,7 +78,7 @@ impl std::ops::Index<NodeId> for Analysis {
 }
 
 impl Analysis {
-    pub fn run(&mut self, dag: &Dag) {
+    pub fn run(&mut self, dag: &Dag, has_caller: bool) {
         self.facts.clear();
         self.facts.resize(dag.nodes.len(), Facts::default());
         (self.has_quads, self.lanes_change_within_blocks) = (false, false);
@@ -86,6 +86,7 @@ impl Analysis {
         self.sort_into_blocks(dag);
         self.classify(dag);
         self.mark_lanes(dag);
+        self.shield_lane_writes(dag, has_caller);
     }
 
     pub fn nodes_of(&self, block: u32) -> std::ops::Range<usize> {
@@ -168,7 +169,8 @@ impl Analysis {
 fn concerns_lanes(dag: &Dag, kind: Kind) -> bool {
     match kind {
         Kind::Machine(index) => {
-            !matches!(dag.templates[index as usize].lanes, Lanes::Any | Lanes::Exact)
+            let template = &dag.templates[index as usize];
+            !matches!(template.lanes, Lanes::Any | Lanes::Exact) || template.writes_inactive_lane()
         }
         _ => matches!(
             kind,

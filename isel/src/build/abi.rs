@@ -33,10 +33,17 @@ pub fn interface(function: &ir::Function, target: &Target) -> Result<Interface> 
 
     let attributes = &function.attributes;
     let has_mode_bits = !target.since(Generation::Gfx12);
-    let flushes = |mode: ir::Denormals| mode.flush_inputs && mode.flush_outputs;
+    let flushes = |mode: ir::Denormals| {
+        // Flushing results is only allowed, but flushing operands is required.
+        if mode.flush_inputs && !mode.flush_outputs {
+            let message = "flushing denormal operands but not results is not supported";
+            return Err(Diagnostic::new(function.location, message));
+        }
+        Ok(mode.flush_inputs)
+    };
     let float_mode = FloatMode {
-        f32_denormals: !flushes(attributes.f32_denormals()),
-        f16_f64_denormals: !flushes(attributes.denormals),
+        f32_denormals: !flushes(attributes.f32_denormals())?,
+        f16_f64_denormals: !flushes(attributes.denormals)?,
         ieee: has_mode_bits
             && attributes.ieee.unwrap_or(matches!(
                 function.call_conv,

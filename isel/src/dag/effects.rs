@@ -176,6 +176,10 @@ impl Template {
     pub fn with_lanes(self, lanes: Lanes) -> Self {
         Self { lanes, ..self }
     }
+
+    pub fn writes_inactive_lane(&self) -> bool {
+        self.opcode == Opcode::Hardware(Op::VWritelaneB32)
+    }
 }
 
 impl Dag {

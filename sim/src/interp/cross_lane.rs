@@ -299,13 +299,7 @@ impl Operation<'_, '_, '_> {
             WriteLane => {
                 let is_uniform =
                     self.arguments[0].iter().all(|word| word.uniform(self.lanes).is_some());
-                // The write ignores `exec`, here as in LLVM, so it may hit a value of the caller's.
-                let is_called = !self.wave.entry.call_conv.is_entry();
-                let lane = self.lane_operand(1);
-                if is_called && lane.is_none_or(|lane| self.wave.running >> lane & 1 == 0) {
-                    return Some(self.undefined("a write to a lane that was not called"));
-                }
-                let written = lane.filter(|_| is_uniform);
+                let written = self.lane_operand(1).filter(|_| is_uniform);
                 self.shuffle(0, Some(2), |lane| {
                     written.map_or(Source::Undefined, |written| {
                         if lane == written { Source::Lane(lane) } else { Source::Old }
