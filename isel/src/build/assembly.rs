@@ -1,7 +1,8 @@
 //! Inline assembly: its constraints become operands. The text is assembled after allocation.
 
 use rgcn_frontend::{InlineAsm, Type, Value};
-use rgcn_mir::{Order, Spaces};
+use rgcn_isa::Target;
+use rgcn_mir::{Location, Order, Spaces};
 
 use super::constraints::{self, Constraint, Special};
 use super::{Builder, Result};
@@ -139,11 +140,28 @@ impl Builder<'_> {
                 Ty::Bool => self.target.wave_size() as u16 / 32,
                 _ => self.dag[*node].dwords.into(),
             };
+            if let Some(first) = binding.location {
+                self.check_named_range(first, dwords)?;
+            }
             let named = (0..dwords).filter_map(|dword| Some(binding.location?.offset(dword)));
             self.kernel.named_registers.extend(named);
         }
         self.dag.assemblies.push(assembly);
         self.define_parts(value, &parts)
+    }
+
+    fn check_named_range(&self, first: Location, dwords: u16) -> Result {
+        let (end, align) = match first.is_vgpr() {
+            true => (Location::vgpr(0).0 + Target::ADDRESSABLE_VGPRS as u16, 1),
+            false if first == Location::VCC => (first.0 + 2, 1),
+            false => (self.target.addressable_sgprs() as u16, dwords.next_power_of_two().min(4)),
+        };
+        if dwords > 1 && (!first.0.is_multiple_of(align) || first.0 + dwords > end) {
+            return self.error(format!(
+                "in inline assembly: an operand of {dwords} registers cannot start at the one that is named"
+            ));
+        }
+        Ok(())
     }
 
     fn assembly_output(

@@ -76,7 +76,8 @@ impl Builder<'_> {
             KernargSegmentPtr => self.system_value(SystemValues::KERNARG_PTR),
             ImplicitArgPtr => self.hidden_arguments(),
             ImplicitBufferPtr
-                if self.target.os() == Os::Mesa3d && self.out.interface.stage != Stage::Kernel =>
+                if self.target.os() == Os::Mesa3d
+                    && !matches!(self.out.interface.stage, Stage::Kernel | Stage::Callable) =>
             {
                 Ok(self.implicit_buffer())
             }

@@ -19,10 +19,16 @@ impl Selector<'_> {
         let assembly = &self.dag.assemblies[index as usize];
         let mut defs = Operands::new();
         for &(output, binding) in &assembly.outputs {
-            let dwords = match self.dag[output].ty {
+            let mut dwords = match self.dag[output].ty {
                 Ty::Bool => self.result_mask(output).operands().into(),
                 _ => self.results(output),
             };
+            // An output that nothing uses has not been classified, and so passes for scalar.
+            if binding.is_vector && self.function.bank_of(dwords[0]) == Some(Bank::Scalar) {
+                for dword in &mut dwords {
+                    dword.set_reg(self.function.new_reg(Bank::Vector));
+                }
+            }
             defs.extend(bind(dwords, binding));
         }
 
