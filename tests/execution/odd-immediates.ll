@@ -1,5 +1,5 @@
 ; RUN: rgcn verify %s -mcpu=gfx1010 | FileCheck %s
-; CHECK: 3 passed, 0 failed, 0 skipped
+; CHECK: 4 passed, 0 failed, 0 skipped
 
 ; An image store with an empty mask stores nothing.
 define amdgpu_cs void @empty_mask(<8 x i32> inreg %image, i32 %x) {
@@ -23,4 +23,10 @@ define amdgpu_vs float @remainder_by_itself(i32 %n) {
   %x = uitofp i32 %odd to float
   %zero = frem arcp afn float %x, %x
   ret float %zero
+}
+
+; Only the low half of each register is defined.
+define amdgpu_ps void @narrow_export(half %x) {
+  call void @llvm.amdgcn.exp.f16(i32 0, i32 1, half %x, half %x, half %x, half %x, i1 true, i1 true)
+  ret void
 }

@@ -17,6 +17,9 @@ const PIXEL_INPUTS: usize = 16;
 
 pub fn interface(function: &ir::Function, target: &Target) -> Result<Interface> {
     let stage = match function.call_conv {
+        CallConv::Kernel if function.return_type != Type::VOID => {
+            return Err(Diagnostic::new(function.location, "a kernel cannot return a value"));
+        }
         CallConv::Kernel => Stage::Kernel,
         CallConv::Vertex => Stage::Vertex,
         CallConv::Local => Stage::Local,

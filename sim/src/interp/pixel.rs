@@ -19,14 +19,17 @@ use crate::model::output::{ExportFlags, Output, Port, exported_channels};
 
 /// An output from the low and the high half of a dword.
 fn output(wave: usize, port: Port, lanes: u64, halves: &[Rc<Word>], site: u32) -> Output {
-    let values =
-        std::array::from_fn(|lane| (halves[0].bits[lane] | halves[1].bits[lane] << 16) as u32);
+    // Above a 16-bit value there may be anything.
+    let (low, high) = (&halves[0], halves.get(1));
+    let values = std::array::from_fn(|lane| {
+        (low.bits[lane] | high.map_or(0, |high| high.bits[lane]) << 16) as u32
+    });
     Output {
         wave,
         port,
         lanes,
         values,
-        undefined: [halves[0].undefined, halves[1].undefined],
+        undefined: [low.undefined, high.map_or(u64::MAX, |high| high.undefined)],
         site,
     }
 }
