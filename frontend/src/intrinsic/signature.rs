@@ -34,6 +34,8 @@ pub enum Kind {
     /// A vector of the result's elements.
     Subvector,
     Ptr,
+    /// A pointer of 64 bits.
+    Ptr64,
     /// A pointer for each lane of the result, or of the first operand if there is none.
     Pointers,
     /// A scalar or a vector.
@@ -175,6 +177,7 @@ impl Kind {
                     && types.bits(ty) < types.bits(other)
             }
             Self::Ptr => matches!(types.kind(ty), TypeKind::Pointer(_)),
+            Self::Ptr64 => matches!(types.kind(ty), TypeKind::Pointer(_)) && types.bits(ty) == 64,
             Self::Plain => types.bits(ty) != 0,
             Self::Any => types.bits(ty) != 0 || types.is_aggregate(ty),
             Self::Word => matches!(types.bits(ty), 16 | 32),

@@ -232,12 +232,12 @@ intrinsics! {
     WorkgroupIdY = "amdgcn.workgroup.id.y", PURE, () -> I32;
     WorkgroupIdZ = "amdgcn.workgroup.id.z", PURE, () -> I32;
     WaveId = "amdgcn.wave.id", PURE, () -> I32;
-    DispatchPtr = "amdgcn.dispatch.ptr", PURE, () -> Ptr;
+    DispatchPtr = "amdgcn.dispatch.ptr", PURE, () -> Ptr64;
     DispatchId = "amdgcn.dispatch.id", PURE, () -> I64;
-    QueuePtr = "amdgcn.queue.ptr", PURE, () -> Ptr;
-    KernargSegmentPtr = "amdgcn.kernarg.segment.ptr", PURE, () -> Ptr;
-    ImplicitArgPtr = "amdgcn.implicitarg.ptr", PURE, () -> Ptr;
-    ImplicitBufferPtr = "amdgcn.implicit.buffer.ptr", PURE, () -> Ptr;
+    QueuePtr = "amdgcn.queue.ptr", PURE, () -> Ptr64;
+    KernargSegmentPtr = "amdgcn.kernarg.segment.ptr", PURE, () -> Ptr64;
+    ImplicitArgPtr = "amdgcn.implicitarg.ptr", PURE, () -> Ptr64;
+    ImplicitBufferPtr = "amdgcn.implicit.buffer.ptr", PURE, () -> Ptr64;
     GroupStaticSize = "amdgcn.groupstaticsize", PURE, () -> I32;
     WavefrontSize = "amdgcn.wavefrontsize", PURE, () -> I32;
     SGetPc = "amdgcn.s.getpc", PURE, () -> I64;
