@@ -72,10 +72,20 @@ impl Builder<'_> {
             4 => ([0, 1, 2], Valu::NONE.with_op_sel(4 * flag(3))),
             _ => ([1, 3, 4], self.signs_and_clamp(value)),
         };
+        let wanted = self.require(op)?.matrix_dwords(&self.target);
+        let given =
+            [sum, a, b].map(|index| self.types.bits(self.operand_type(value, index)).div_ceil(32));
+        if given != wanted[..3] {
+            let (cpu, lanes, [sum, a, b, _]) =
+                (self.target.name(), self.target.wave_size(), wanted);
+            return self.error(format!(
+                "on {cpu} with {lanes} lanes, this takes factors of {a} and {b} dwords and a sum of {sum}"
+            ));
+        }
         let mut places = SmallVec::<[_; 4]>::from_slice(&[(a, Place::Vector), (b, Place::Vector)]);
         places.extend(is_sparse.then_some((sum + 1, Place::Vector)));
         places.push((sum, if is_sparse { Place::TiedUnseen } else { Place::Tied }));
-        self.separate_instruction(value, Template::new(self.require(op)?, mods), &places)
+        self.separate_instruction(value, Template::new(op, mods), &places)
     }
 
     /// An instruction on tuples whose result overlaps no source that is not tied to it.
