@@ -137,6 +137,7 @@ fn faults_are_named_and_located() {
         ("br label %0", "2:1 nothing may branch to the entry block"),
         ("%y = add i32 %x, 1", "3:1 the block before this has no terminator"),
         ("ret float 0x3FB999999999999A", "2:11 the type cannot hold this number exactly"),
+        ("%y = or nsw i32 %x, 1", "2:9 this operation cannot have this flag"),
         ("ret i1 %c", "2:1 this function returns i32"),
         (
             "switch i32 %x, label %a [i32 1, label %a i32 1, label %a]\na: ret i32 0",

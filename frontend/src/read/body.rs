@@ -218,7 +218,7 @@ impl Parser<'_> {
         let Some(opcode) = self.text.keyword(&OPCODES) else {
             return self.debug_record().map(|()| false);
         };
-        let flags = self.flags();
+        let flags = self.flags_of(opcode)?;
         let inst = self.instruction(opcode, location)?;
         let has_result = inst.is_some_and(|inst| self.function.ty(inst) != Type::VOID);
         if name.is_some() && !has_result {
@@ -254,6 +254,17 @@ impl Parser<'_> {
 
     pub(super) fn flags(&mut self) -> Flags {
         std::iter::from_fn(|| self.text.keyword(&FLAGS)).collect()
+    }
+
+    /// Passes take a flag on an operation for a promise, so one that has no meaning there is refused.
+    pub(super) fn flags_of(&mut self, opcode: Opcode) -> Result<Flags> {
+        let (start, flags) = (self.text, self.flags());
+        match opcode {
+            Opcode::Binary(op) if !op.allowed_flags().contains(flags) => {
+                Err(start.error("this operation cannot have this flag"))
+            }
+            _ => Ok(flags),
+        }
     }
 
     /// Adds the instruction as the last value. There is none for a hint.

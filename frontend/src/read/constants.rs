@@ -230,7 +230,7 @@ impl Parser<'_> {
                 .text
                 .expected(&format!("a value of the type {}", self.module.types.display(ty))));
         };
-        let flags = self.flags();
+        let flags = self.flags_of(opcode)?;
         if self.text.eat_word("inrange") {
             self.text.skip_brackets()?;
         }
