@@ -48,7 +48,7 @@ impl Selection {
         let dag = self.dag.get_or_insert_with(|| dag::Dag::new(target));
         let input = build::Source { module, function: &module[function], cfg, options };
         let signature = build::Builder::run(input, dag, out, &mut self.building)?;
-        self.analysis.run(dag, out.interface.stage == rgcn_mir::Stage::Callable);
+        self.analysis.run(dag, out.interface.stage == rgcn_mir::Stage::Callable)?;
         signature.enable_inputs(dag, &self.analysis, &mut out.interface);
         select::Selector::run(dag, &self.analysis, out, &mut self.selecting);
         Ok(())

@@ -1,10 +1,11 @@
 //! Which nodes run with other lanes than the active ones.
 
 use cranelift_entity::EntityRef;
+use rgcn_frontend::{Diagnostic, Location};
 use rgcn_mir::Lanes;
 
 use super::{Analysis, Traits};
-use crate::dag::{Dag, Flags, Kind, NodeId};
+use crate::dag::{Dag, Kind, NodeId};
 
 impl Analysis {
     pub(super) fn mark_lanes(&mut self, dag: &Dag) {
@@ -56,6 +57,22 @@ impl Analysis {
         }
     }
 
+    /// Assembly that runs in more lanes than the active ones must not name a VGPR that those may be using.
+    pub(super) fn check_named_vgprs(&self, dag: &Dag, has_caller: bool) -> Result<(), Diagnostic> {
+        for assembly in &dag.assemblies {
+            let Some(&(output, _)) = assembly.outputs.first() else { continue };
+            let node = &dag[output];
+            if matches!(self[output].lanes, Lanes::WholeWave | Lanes::StrictQuad)
+                && (has_caller || !self.has_all_lanes(node.block))
+                && assembly.names_a_vgpr()
+            {
+                let message = "assembly that feeds `strict.wwm` or `strict.wqm` cannot name a VGPR here, where inactive lanes may be using it";
+                return Err(Diagnostic::new(Location(node.source), message));
+            }
+        }
+        Ok(())
+    }
+
     fn has_all_lanes(&self, block: u32) -> bool {
         let stop = self.route.stops[block as usize];
         stop.next_waiting.is_none() && stop.in_loop.is_none()
@@ -95,14 +112,26 @@ impl Analysis {
         while let Some(id) = self.worklist.pop() {
             let is_done = self[id].lanes == lanes || self[id].lanes == Lanes::WholeWave;
             let is_source = matches!(dag[id].kind, Kind::Phi | Kind::Input(_) | Kind::Escape(_));
-            if is_done || is_source || dag[id].flags.contains(Flags::EFFECT) {
+            if is_done || is_source || is_for_active_lanes(dag, id) {
                 continue;
             }
             self.facts[id.index()].lanes = lanes;
             match dag[id].kind {
                 Kind::SetInactive => self.worklist.push(dag[id].args[1]),
+                Kind::Assembly(index) => {
+                    let outputs = dag.assemblies[index as usize].outputs.iter();
+                    self.worklist.extend(outputs.map(|output| &output.0).chain(dag.args(id)));
+                }
                 _ => self.worklist.extend(dag.args(id)),
             }
         }
+    }
+}
+
+/// Whether a node changes memory, which no inactive lane may do even if it wants the result.
+fn is_for_active_lanes(dag: &Dag, id: NodeId) -> bool {
+    match dag[id].kind {
+        Kind::Machine(index) => dag.templates[index as usize].lanes == Lanes::Exact,
+        kind => matches!(kind, Kind::Atomic(_)),
     }
 }

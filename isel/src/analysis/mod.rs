@@ -78,7 +78,7 @@ impl std::ops::Index<NodeId> for Analysis {
 }
 
 impl Analysis {
-    pub fn run(&mut self, dag: &Dag, has_caller: bool) {
+    pub fn run(&mut self, dag: &Dag, has_caller: bool) -> Result<(), rgcn_frontend::Diagnostic> {
         self.facts.clear();
         self.facts.resize(dag.nodes.len(), Facts::default());
         (self.has_quads, self.lanes_change_within_blocks) = (false, false);
@@ -87,6 +87,7 @@ impl Analysis {
         self.classify(dag);
         self.mark_lanes(dag);
         self.shield_lane_writes(dag, has_caller);
+        self.check_named_vgprs(dag, has_caller)
     }
 
     pub fn nodes_of(&self, block: u32) -> std::ops::Range<usize> {

@@ -211,3 +211,11 @@ pub struct Assembly {
     pub inputs: Vec<Binding>,
     pub clobbers: Vec<Location>,
 }
+
+impl Assembly {
+    pub fn names_a_vgpr(&self) -> bool {
+        let bindings = self.outputs.iter().map(|output| &output.1).chain(&self.inputs);
+        let named = bindings.filter_map(|binding| binding.location);
+        named.chain(self.clobbers.iter().copied()).any(Location::is_vgpr)
+    }
+}

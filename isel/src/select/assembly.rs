@@ -26,7 +26,7 @@ impl Selector<'_> {
             // An output that nothing uses has not been classified, and so passes for scalar.
             if binding.is_vector && self.function.bank_of(dwords[0]) == Some(Bank::Scalar) {
                 for dword in &mut dwords {
-                    dword.set_reg(self.function.new_reg(Bank::Vector));
+                    dword.set_reg(self.function.new_reg(self.vector_bank()));
                 }
             }
             defs.extend(bind(dwords, binding));

@@ -256,6 +256,13 @@ pub const DPP: &[Recipe] = &[
          $r.d = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 $r.s, i32 {273|274|177}, i32 15, i32 15, i1 false); \
          $r.a = add i32 $r.s, $r.d; $r = call i32 @llvm.amdgcn.strict.wwm.i32(i32 $r.a)",
     ),
+    (
+        "i",
+        "$r.s = call i32 @llvm.amdgcn.set.inactive.i32(i32 $0, i32 {0|7}); \
+         $r.d = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 $r.s, i32 {273|274|177}, i32 15, i32 15, i1 false); \
+         $r.a = add i32 $r.s, $r.d; $r.b = call i32 asm sideeffect \"\", \"=v,0\"(i32 $r.a); \
+         $r.l = call i32 @llvm.amdgcn.readlane(i32 $r.b, i32 {1|15|31}); $r = call i32 @llvm.amdgcn.strict.wwm.i32(i32 $r.l)",
+    ),
 ];
 
 pub const DERIVATIVE: &[Recipe] = &[
