@@ -3,7 +3,11 @@
 
 use rgcn::Pass;
 
-const PASSES: [Pass; 11] = [Pass::DeadCode, Pass::Modes, Pass::Tidy, Pass::Allocate,
+const PASSES: [Pass; 11] = [
+    Pass::DeadCode,
+    Pass::Modes,
+    Pass::Tidy,
+    Pass::Allocate,
     Pass::Waits,
     Pass::Hazards,
     Pass::Allocate,
