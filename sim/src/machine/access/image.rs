@@ -144,7 +144,10 @@ impl ImageAccess {
 
     /// The lookups of all the lanes of each quad that has an active one.
     fn lookups(&self, inst: &Inst, wave: &Wave, context: &Context) -> Result<Vec<Lookup>, Problem> {
-        let (modifiers, image) = (inst.mods.image(), wave.words(inst.src(1)));
+        let (modifiers, mut image): (_, [u32; 8]) = (inst.mods.image(), wave.words(inst.src(1)));
+        if modifiers.flags.contains(ImageFlags::R128) {
+            image[4..].fill(0);
+        }
         let shape = match context.world.images.shape(&image) {
             _ if wave.target.since(Generation::Gfx10) => Shape::from_code(modifiers.dim as u32),
             Some(shape) if shape.is_layered() == modifiers.dim.is_layered() => shape,
