@@ -43,6 +43,25 @@ define amdgpu_cs void @main(<3 x i32> %ids) \"amdgpu-flat-work-group-size\"=\"12
   ret void
 }";
 
+const TICKETS: &str = "
+define amdgpu_cs void @main(ptr addrspace(1) inreg %counter, i32 %choice) {
+entry:
+  %is_odd = trunc i32 %choice to i1
+  br i1 %is_odd, label %odd, label %even
+odd:
+  %small = atomicrmw volatile add ptr addrspace(1) %counter, i32 1 monotonic
+  br label %join
+even:
+  %large = atomicrmw volatile add ptr addrspace(1) %counter, i32 2 monotonic
+  br label %join
+join:
+  %ticket = phi i32 [ %small, %odd ], [ %large, %even ]
+  %id = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 1)
+  %slot = getelementptr i32, ptr addrspace(1) %counter, i32 %id
+  store i32 %ticket, ptr addrspace(1) %slot
+  ret void
+}";
+
 /// Compiles, edits the assembly, and assembles that.
 fn build(source: &str, cpu: &str, edit: impl Fn(&str) -> String) -> Object {
     let mut options = Options::new(Target::new(cpu).unwrap());
@@ -114,6 +133,21 @@ fn a_barrier_that_overtakes_a_fenced_store_is_caught() {
     for (cpu, wait) in [("gfx1030", "lgkmcnt(0)"), ("gfx1200", "s_wait_dscnt")] {
         assert_caught(EXCHANGE, cpu, wait, remove, "a fence before this barrier");
     }
+}
+
+#[test]
+fn either_arm_may_take_its_tickets_first() {
+    let [odd, even, join] = ["odd:", "even:", "join:"].map(|label| TICKETS.find(label).unwrap());
+    let swapped =
+        [0..odd, even..join, odd..even, join..TICKETS.len()].map(|part| &TICKETS[part]).concat();
+    let object = build(TICKETS, "gfx1010", str::to_owned);
+    assert_eq!(
+        [TICKETS, &swapped].map(|source| judge(source, &object)),
+        [const { Verdict::Passed }; 2]
+    );
+
+    let greedy = TICKETS.replace("i32 2 monotonic", "i32 3 monotonic");
+    assert!(matches!(judge(&greedy, &object), Verdict::Failed(_)));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! The lanes of a wave need not see each other's writes in any order until something synchronises
 //! them. What two of them race for is undefined.
 
-use rgcn_frontend::{Access, AtomicOp, Flags, FunctionId, Intrinsic, ParamFlags, Type};
+use rgcn_frontend::{Access, AtomicOp, EntityRef, Flags, FunctionId, Intrinsic, ParamFlags, Type};
 
 use super::address::{Address, Addresses};
 use super::operation::{Evaluated, Operation};
@@ -231,6 +231,17 @@ impl Operation<'_, '_, '_> {
         Ok(Words::new())
     }
 
+    /// Either arm of a branch may run first, which shows in what their atomics return.
+    fn note_turn(&mut self, at: Place, lanes: u64) {
+        let is_read = self.analysis.last_use[self.value.index()] != Some(self.value);
+        if is_read
+            && let Some((other, others)) =
+                self.run.last_atomics.insert((self.wave.index, at), (self.value, lanes))
+        {
+            self.run.order_was_open |= other != self.value && others & lanes == 0;
+        }
+    }
+
     /// Applies an atomic in each of `lanes`, lowest first, and gives the old values.
     pub fn update(
         &mut self,
@@ -251,6 +262,7 @@ impl Operation<'_, '_, '_> {
         );
         let old = Word::build(lanes, |lane| {
             let Some(at) = addresses[lane].part(0, bits / 8) else { return Some(0) };
+            self.note_turn(at, lanes);
             let old = self.read(at, bits / 8, 0, lane);
             let known_old = if op == AtomicOp::Swap { Some(0) } else { old };
             let new = known_old.zip(operand[0].get(lane)).zip(expected[0].get(lane));

@@ -39,6 +39,7 @@ use rustc_hash::FxHashMap;
 
 use crate::launch::Workgroup;
 use crate::model::World;
+use crate::model::memory::Place;
 use crate::model::waitcnt::AtBarrier;
 use crate::model::witness::WaveWitness;
 use analysis::Analysis;
@@ -106,6 +107,10 @@ pub struct Run<'a> {
     /// Whether an operation allowed more than one result, and whether the sign of a zero was free.
     pub was_inexact: bool,
     pub ignored_signs: bool,
+    /// Whether lanes that had parted took turns at an atomic, and looked at what they got.
+    pub order_was_open: bool,
+    /// For each wave and place, the last such atomic and its lanes.
+    last_atomics: FxHashMap<(usize, Place), (Value, u64)>,
     /// How near each comparison came to either result, while inputs are invented.
     pub comparisons: FxHashMap<Value, Comparison>,
     pub scout: Option<Scout>,
@@ -130,6 +135,8 @@ impl Run<'_> {
             barriers,
             was_inexact: false,
             ignored_signs: false,
+            order_was_open: false,
+            last_atomics: FxHashMap::default(),
             comparisons,
             scout: None,
             traced: None,

@@ -97,6 +97,9 @@ impl Subject<'_> {
                 best.1 = guided.witnesses;
             }
         }
+        if !best.0.is_empty() && run.order_was_open {
+            return Err(Setback::Inconclusive("it depends on the order of two branches".into()));
+        }
         if !best.0.is_empty() {
             return Err(Setback::Wrong(self.explain_differences(inputs, &best.0, best.1)));
         }
