@@ -322,11 +322,28 @@ impl Dag {
         self.select(is_finite, sum, log2)
     }
 
-    /// Of singles, for a base that is not negative.
+    /// Of singles. A negative base has a power only for a whole exponent, and keeps its sign for an odd one.
     pub fn pow(&mut self, base: NodeId, exponent: NodeId, accuracy: Accuracy) -> NodeId {
-        let log = self.log2(base, accuracy);
+        let ty = Ty::F32;
+        let size = self.fabs(ty, base);
+        let log = self.log2(size, accuracy);
         let product = self.valu(Op::VMulLegacyF32, &[exponent, log]);
-        self.exp2(product, accuracy)
+        let power = self.exp2(product, accuracy);
+
+        let half = self.fmul_imm(ty, exponent, 0.5);
+        let [is_whole, is_even] = [exponent, half].map(|value| {
+            let whole = self.round(Rounding::NearestEven, ty, value);
+            self.compare(rgcn_isa::CompareType::F32, Condition::Eq, whole, value)
+        });
+        let signed = self.copy_sign(ty, power, base);
+        let of_whole = self.select(is_even, power, signed);
+
+        let is_negative = self.compare_float_imm(ty, Condition::Lt, base, 0.0);
+        let is_finite = self.is_finite(ty, base);
+        let has_no_root = self.logic(Kind::And, is_negative, is_finite);
+        let nan = self.constant(f32::NAN.to_bits());
+        let of_fraction = self.select(has_no_root, nan, power);
+        self.select(is_whole, of_whole, of_fraction)
     }
 
     /// The sine or cosine of a single in radians; the instructions take turns.

@@ -126,9 +126,13 @@ impl Operation<'_, '_, '_> {
             Exp2 => self.within(1.5, &|a, _, _| a.exp2()),
             Exp => self.exponential(is_precise, &|a, _, _| a * LOG2_E),
             Exp10 => self.exponential(is_precise, &|a, _, _| a * LOG2_10),
-            Pow => self.exponential(false, &|a, b, _| {
-                if a < 0.0 || b == 0.0 { a.powf(b).log2() } else { b * a.log2() }
-            }),
+            Pow => self.approximate(
+                &[&|a, b, _| a.powf(b)],
+                Some(&|_, result| {
+                    let exponent = result.abs().log2().abs().min(256.0);
+                    (4.0 + 3.0 * exponent) * format.ulp(result) + format.smallest_normal()
+                }),
+            ),
             PowI => self.approximate(
                 &[&|a, n, _| a.powf(n)],
                 Some(&|[a, n, _], result| {
