@@ -49,7 +49,7 @@ impl Analysis {
         for &id in &self.lane_nodes {
             if let Kind::Machine(index) = dag[id].kind
                 && dag.templates[index as usize].writes_inactive_lane()
-                && (has_caller || !self.has_all_lanes(dag[id].block))
+                && self.inactive_lanes_have_values(dag[id].block, has_caller)
             {
                 self.facts[id.index()].lanes = Lanes::WholeWave;
                 self.lanes_change_within_blocks = true;
@@ -63,7 +63,7 @@ impl Analysis {
             let Some(&(output, _)) = assembly.outputs.first() else { continue };
             let node = &dag[output];
             if matches!(self[output].lanes, Lanes::WholeWave | Lanes::StrictQuad)
-                && (has_caller || !self.has_all_lanes(node.block))
+                && self.inactive_lanes_have_values(node.block, has_caller)
                 && assembly.names_a_vgpr()
             {
                 let message = "assembly that feeds `strict.wwm` or `strict.wqm` cannot name a VGPR here, where inactive lanes may be using it";
@@ -71,6 +71,10 @@ impl Analysis {
             }
         }
         Ok(())
+    }
+
+    fn inactive_lanes_have_values(&self, block: u32, has_caller: bool) -> bool {
+        has_caller || !self.has_all_lanes(block)
     }
 
     fn has_all_lanes(&self, block: u32) -> bool {

@@ -333,7 +333,7 @@ impl Dag {
         let half = self.fmul_imm(ty, exponent, 0.5);
         let [is_whole, is_even] = [exponent, half].map(|value| {
             let whole = self.round(Rounding::NearestEven, ty, value);
-            self.compare(rgcn_isa::CompareType::F32, Condition::Eq, whole, value)
+            self.compare_floats(ty, Condition::Eq, whole, value)
         });
         let signed = self.copy_sign(ty, power, base);
         let of_whole = self.select(is_even, power, signed);

@@ -244,10 +244,7 @@ impl Assigner<'_> {
             }
         }
         for _ in 0..quad.len() {
-            let free = self.free(Class::Vector);
-            let fits =
-                |&base: &Location| window(base, quad.len()).all(|location| free.contains(location));
-            if let Some(base) = free.iter().find(fits) {
+            if let Some(base) = self.free(Class::Vector).window_bases(quad.len()).first() {
                 for (member, location) in quad.into_iter().zip(window(base, quad.len())) {
                     self.edits.add(location, Source::Place(Place::Slot(member)), Lanes::Any);
                     self.take(member, location);
